@@ -1,0 +1,1 @@
+"""The proxy in front of llama-server, which adds approved entries to each chat."""

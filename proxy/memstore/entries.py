@@ -1,0 +1,137 @@
+"""An entry, and the rules for what one may hold."""
+
+import hashlib
+import re
+import unicodedata
+from datetime import date
+from typing import Any, Literal, NamedTuple, get_args
+
+from memstore.errors import BadInput
+
+Kind = Literal["fact", "correction"]
+Origin = Literal["stated", "inferred"]
+Status = Literal["pending", "approved", "rejected"]
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+ORIGINS: tuple[Origin, ...] = get_args(Origin)
+STATUSES: tuple[Status, ...] = get_args(Status)
+IMPORTANCES = (1, 2, 3)
+DEFAULT_IMPORTANCE = 2
+DEFAULT_STANDING_LIMIT = 20
+MAX_TEXT_CHARS = 2_000
+MAX_EVIDENCE_CHARS = 20_000
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Draft(NamedTuple):
+    """An entry that is not stored yet."""
+
+    text: str
+    kind: Kind = "fact"
+    origin: Origin = "stated"
+    importance: int = DEFAULT_IMPORTANCE
+    status: Status = "approved"
+    quote: str = ""
+    source_id: str = ""
+    sentence: str = ""
+    warnings: tuple[str, ...] = ()
+    expires_on: str | None = None
+    created_at: str | None = None
+
+
+class Entry(NamedTuple):
+    id: int
+    text: str
+    kind: Kind
+    origin: Origin
+    importance: int
+    status: Status
+    quote: str
+    source_id: str
+    sentence: str  # the transcript's sentence around the quote
+    warnings: tuple[str, ...]  # the proposer's doubts
+    expires_on: str | None  # the last day on which it is sent, as YYYY-MM-DD
+    created_at: str  # UTC, as YYYY-MM-DDTHH:MM:SSZ
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_on is not None and self.expires_on < today()
+
+    @property
+    def live(self) -> bool:
+        """Whether it may reach a model."""
+        return self.status == "approved" and not self.expired
+
+
+def today() -> str:
+    return date.today().isoformat()
+
+
+def checked(draft: Draft) -> Draft:
+    """The draft as it will be stored, or BadInput naming the field at fault."""
+    for field, allowed in (("kind", KINDS), ("origin", ORIGINS), ("status", STATUSES), ("importance", IMPORTANCES)):
+        check_choice(field, getattr(draft, field), allowed)
+    for field in ("quote", "source_id", "sentence"):
+        _check_string(field, getattr(draft, field), MAX_EVIDENCE_CHARS)
+    for warning in draft.warnings:
+        _check_string("a warning", warning, MAX_EVIDENCE_CHARS)
+    return draft._replace(text=clean_text(draft.text), expires_on=clean_date(draft.expires_on))
+
+
+def clean_text(text: str) -> str:
+    """An entry is one line, so that it cannot pose as several in a prompt or a listing."""
+    _check_string("text", text, MAX_TEXT_CHARS)
+    line = " ".join(text.split())
+    if not line:
+        raise BadInput("the text is empty")
+    if "\0" in line:
+        raise BadInput("the text holds a NUL character")
+    return line
+
+
+def clean_date(value: str | None) -> str | None:
+    try:
+        return date.fromisoformat(value).isoformat() if value else None
+    except (TypeError, ValueError):
+        raise BadInput(f"the expiry date must be YYYY-MM-DD, not {value!r}") from None
+
+
+def check_choice(field: str, value: Any, allowed: tuple[Any, ...]) -> None:
+    if value not in allowed or isinstance(value, bool):
+        raise BadInput(f"{field} must be one of {', '.join(map(str, allowed))}, not {value!r}")
+
+
+def _check_string(field: str, value: Any, limit: int) -> None:
+    if not isinstance(value, str):
+        raise BadInput(f"{field} must be a string, not {type(value).__name__}")
+    if len(value) > limit:
+        raise BadInput(f"{field} has {len(value):,} characters, and the limit is {limit:,}")
+    if _SURROGATE.search(value):
+        raise BadInput(f"{field} is not valid Unicode: it holds half of a surrogate pair")
+
+
+def folded(text: str) -> str:
+    """The form in which two texts count as the same: letter case, spacing and a full stop do not matter."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().replace("’", "'").split()).rstrip(". ")
+
+
+def fingerprint(text: str) -> bytes:
+    return hashlib.blake2b(folded(text).encode(), digest_size=16).digest()
+
+
+def visible(text: str) -> str:
+    """The text with each control or invisible character spelled out, so that none can hide from a reviewer."""
+    if text.isascii() and text.isprintable():
+        return text
+    return "".join(f"<U+{ord(char):04X}>" if is_invisible(char) else char for char in text)
+
+
+# Python calls these printable, but they draw nothing: fillers, joiners and variation selectors.
+_BLANK_GLYPH = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
+)
+
+
+def is_invisible(char: str) -> bool:
+    return not char.isprintable() or _BLANK_GLYPH.match(char) is not None

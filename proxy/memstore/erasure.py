@@ -1,0 +1,63 @@
+"""Complete forgetting: the rows, their echoes in other entries' evidence, and the bytes left in the file."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from memstore.database import Database, prepare_to_write
+from memstore.entries import Entry
+from memstore.errors import StoreUnavailable
+
+_WORD = re.compile(r"\w+")
+_END = ""
+
+
+class _Phrases:
+    """A trie of words, so that forgetting many entries still takes one pass over the rest."""
+
+    def __init__(self, phrases: Iterable[str]) -> None:
+        self._root: dict[str, Any] = {}
+        for phrase in phrases:
+            node = self._root
+            for word in _WORD.findall(phrase.casefold()):
+                node = node.setdefault(word, {})
+            node[_END] = True
+
+    def occur_in(self, text: str) -> bool:
+        words = _WORD.findall(text.casefold())
+        started: list[dict[str, Any]] = []
+        if self._root.keys().isdisjoint(words):
+            return False
+        for word in words:
+            started = [node[word] for node in (*started, self._root) if word in node]
+            if any(_END in node for node in started):
+                return True
+        return False
+
+
+def erase(db: sqlite3.Connection, entries: Sequence[Entry]) -> None:
+    ids = json.dumps([entry.id for entry in entries])
+    db.execute("DELETE FROM entries WHERE id IN (SELECT value FROM json_each(?))", [ids])
+
+    # Two facts often come from one sentence, which then repeats the forgotten one.
+    texts = _Phrases(entry.text for entry in entries)
+    wordings = _Phrases(wording for entry in entries for wording in (entry.text, entry.quote))
+    evidence = db.execute("SELECT id, quote, sentence FROM entries WHERE quote != '' OR sentence != ''").fetchall()
+    for entry_id, quote, sentence in evidence:
+        kept = ("" if texts.occur_in(quote) else quote, "" if wordings.occur_in(sentence) else sentence)
+        if kept != (quote, sentence):
+            db.execute("UPDATE entries SET quote = ?, sentence = ? WHERE id = ?", [*kept, entry_id])
+
+
+def scrub_file(database: Database) -> None:
+    """`secure_delete` misses the stale copies that SQLite leaves when it moves rows between pages."""
+    try:
+        with database.connect() as db:
+            prepare_to_write(db)
+            db.execute("VACUUM")
+    except StoreUnavailable as error:
+        raise StoreUnavailable(
+            f"forgotten, but traces may stay in the file until the next forget succeeds ({error})"
+        ) from error

@@ -1,0 +1,17 @@
+"""Failures whose message is written for the operator."""
+
+
+class MemstoreError(Exception):
+    pass
+
+
+class BadInput(MemstoreError):
+    """What was typed or loaded cannot be stored. Nothing was changed."""
+
+
+class NoSuchEntry(BadInput):
+    pass
+
+
+class StoreUnavailable(MemstoreError):
+    """The database cannot be read or written."""

@@ -1,0 +1,27 @@
+"""The options that `memstore` and the proxy share."""
+
+from pathlib import Path
+
+import click
+
+from memstore.database import default_path
+from memstore.entries import DEFAULT_STANDING_LIMIT
+
+db_option = click.option(
+    "--db",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default=default_path,
+    show_default="$MEMDIR/memstore.db",
+    envvar="MEMSTORE_DB",
+    show_envvar=True,
+    help="The store's database.",
+)
+limit_option = click.option(
+    "--limit",
+    type=click.IntRange(min=0),
+    default=DEFAULT_STANDING_LIMIT,
+    show_default=True,
+    envvar="MEMPROXY_LIMIT",
+    show_envvar=True,
+    help="How many entries stand in every chat. Corrections and importance 3 stand even beyond it.",
+)
