@@ -1,0 +1,26 @@
+"""The recall options that `memstore` and the proxy share."""
+
+import click
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+NO_MODEL = "none"
+DEFAULT_BUDGET = 300
+
+model_option = click.option(
+    "--embedding-model",
+    metavar="MODEL",
+    default=DEFAULT_MODEL,
+    show_default=True,
+    envvar="MEMSTORE_EMBEDDING_MODEL",
+    show_envvar=True,
+    help=f"The model for recall by meaning: a Hugging Face name (fetched once), a folder, or {NO_MODEL} for words only.",
+)
+budget_option = click.option(
+    "--recall-chars",
+    type=click.IntRange(min=0),
+    default=DEFAULT_BUDGET,
+    show_default=True,
+    envvar="MEMPROXY_RECALL_CHARS",
+    show_envvar=True,
+    help="The most characters of recalled entries to send with one question. 0 turns recall off.",
+)
