@@ -2,8 +2,9 @@
 
 import hashlib
 import re
+import reprlib
 import unicodedata
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import Any, Literal, NamedTuple, get_args
 
 from memstore.errors import BadInput
@@ -76,7 +77,9 @@ def checked(draft: Draft) -> Draft:
         _check_string(field, getattr(draft, field), MAX_EVIDENCE_CHARS)
     for warning in draft.warnings:
         _check_string("a warning", warning, MAX_EVIDENCE_CHARS)
-    return draft._replace(text=clean_text(draft.text), expires_on=clean_date(draft.expires_on))
+    return draft._replace(
+        text=clean_text(draft.text), expires_on=clean_date(draft.expires_on), created_at=_clean_time(draft.created_at)
+    )
 
 
 def clean_text(text: str) -> str:
@@ -94,12 +97,25 @@ def clean_date(value: str | None) -> str | None:
     try:
         return date.fromisoformat(value).isoformat() if value else None
     except (TypeError, ValueError):
-        raise BadInput(f"the expiry date must be YYYY-MM-DD, not {value!r}") from None
+        raise BadInput(f"expires_on must be a date as YYYY-MM-DD, not {reprlib.repr(value)}") from None
+
+
+def _clean_time(value: str | None) -> str | None:
+    try:
+        return timestamp(datetime.fromisoformat(value)) if value else None
+    except (TypeError, ValueError, OverflowError):
+        raise BadInput(f"created_at must be a time as YYYY-MM-DDTHH:MM:SSZ, not {reprlib.repr(value)}") from None
+
+
+def timestamp(moment: datetime) -> str:
+    """In UTC and of one width, so that it sorts as text. A time with no zone is taken as UTC."""
+    in_utc = moment.astimezone(UTC) if moment.tzinfo else moment
+    return in_utc.replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
 
 
 def check_choice(field: str, value: Any, allowed: tuple[Any, ...]) -> None:
     if value not in allowed or isinstance(value, bool):
-        raise BadInput(f"{field} must be one of {', '.join(map(str, allowed))}, not {value!r}")
+        raise BadInput(f"{field} must be one of {', '.join(map(str, allowed))}, not {reprlib.repr(value)}")
 
 
 def _check_string(field: str, value: Any, limit: int) -> None:

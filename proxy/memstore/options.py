@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from memstore.database import default_path
+from memstore.database import default_path, memdir
 from memstore.entries import DEFAULT_STANDING_LIMIT
 
 db_option = click.option(
@@ -24,4 +24,13 @@ limit_option = click.option(
     envvar="MEMPROXY_LIMIT",
     show_envvar=True,
     help="How many entries stand in every chat. Corrections and importance 3 stand even beyond it.",
+)
+proposals_option = click.option(
+    "--proposals",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=memdir,
+    show_default="$MEMDIR",
+    envvar="MEMSTORE_PROPOSALS",
+    show_envvar=True,
+    help="The folder in which the proposer's proposals*.json files wait.",
 )

@@ -21,6 +21,7 @@ from memstore.entries import (
     clean_date,
     clean_text,
     fingerprint,
+    timestamp,
     today,
 )
 from memstore.erasure import erase, scrub_file
@@ -190,7 +191,7 @@ class Store:
 
 
 def _now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return timestamp(datetime.now(UTC))
 
 
 def _select(db: sqlite3.Connection, condition: str, *values: Any) -> list[Entry]:

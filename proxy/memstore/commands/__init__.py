@@ -1,0 +1,1 @@
+"""The subcommands of `memstore`. Each gets the Store as click's context object."""

@@ -1,0 +1,72 @@
+"""The commands that only look: list, show and sources."""
+
+import json
+import sys
+
+import click
+
+from memstore.commands.display import count_of, hint, line
+from memstore.entries import Status, visible
+from memstore.exchange import export_json
+from memstore.store import Filter, Store
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print every field, as JSON.")
+
+
+@click.command("list")
+@click.argument("words", nargs=-1)
+@click.option("--pending", is_flag=True, help="The entries that wait for review.")
+@click.option("--rejected", is_flag=True, help="The rejected entries.")
+@click.option("--all", "everything", is_flag=True, help="Entries of every status.")
+@click.option("--source", metavar="NAME", help="Only entries from this source.")
+@click.option("--last", type=click.IntRange(0, 2**31), metavar="N", help="Only the newest N.")
+@json_option
+@click.pass_obj
+def list_entries(
+    store: Store,
+    words: tuple[str, ...],
+    pending: bool,
+    rejected: bool,
+    everything: bool,
+    source: str | None,
+    last: int | None,
+    as_json: bool,
+) -> None:
+    """List the approved entries, or those that hold all the WORDS."""
+    if pending + rejected + everything > 1:
+        raise click.UsageError("Give only one of --pending, --rejected and --all.")
+    status: Status | None = "pending" if pending else "rejected" if rejected else None if everything else "approved"
+    where = Filter(status, source_id=source, words=" ".join(words))
+    entries = store.find(where) if last is None else store.find(where, newest_first=True, limit=last)[::-1]
+    if as_json:
+        sys.stdout.writelines(export_json(entries))
+        return
+    click.echo("".join([f"{line(entry)}\n" for entry in entries]), nl=False)
+    if not entries:
+        hint(f"No {status + ' ' if status else ''}entries{' match' if words or source else ''}.")
+    if status == "approved" and (waiting := store.count(Filter("pending"))):
+        hint(f"{count_of(waiting)} pending: see `memstore review`.")
+
+
+@click.command()
+@click.argument("entry_id", metavar="ID", type=int)
+@json_option
+@click.pass_obj
+def show(store: Store, entry_id: int, as_json: bool) -> None:
+    """Show everything that is stored about an entry."""
+    entry = store.get(entry_id)
+    if as_json:
+        click.echo(json.dumps(entry._asdict(), indent=2))
+        return
+    for field, value in entry._asdict().items():
+        for item in value if isinstance(value, tuple) else [value]:
+            if item:
+                click.echo(f"{field:<11} {visible(str(item))}")
+
+
+@click.command()
+@click.pass_obj
+def sources(store: Store) -> None:
+    """List where entries came from, by the names that `forget --source` takes."""
+    for source in store.sources():
+        click.echo(f"{source.entries:>6}  {visible(source.source_id) or '(none)'}")

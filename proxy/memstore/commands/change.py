@@ -1,0 +1,119 @@
+"""The commands that change entries: add, approve, reject, edit and forget."""
+
+from typing import Any
+
+import click
+
+from memstore.commands.display import count_of, hint, report
+from memstore.entries import KINDS, Draft, Kind
+from memstore.store import Filter, Store
+
+ids_argument = click.argument("ids", metavar="ID...", type=int, nargs=-1)
+kind_option = click.option("--kind", type=click.Choice(KINDS), help="A correction stands in every chat.")
+importance_option = click.option(
+    "--importance", type=click.IntRange(1, 3), metavar="1|2|3", help="2 is ordinary; 3 stands in every chat."
+)
+expires_option = click.option("--expires", metavar="YYYY-MM-DD|never", help="The last day on which it is sent.")
+replace_option = click.option(
+    "--replace", "replacing", type=int, metavar="ID", multiple=True, help="Forget this older entry in the same step."
+)
+
+
+@click.command()
+@click.argument("words", metavar="TEXT", nargs=-1, required=True)
+@kind_option
+@importance_option
+@expires_option
+@replace_option
+@click.pass_obj
+def add(store: Store, words: tuple[str, ...], replacing: tuple[int, ...], **options: Any) -> None:
+    """Store a fact that you state yourself. It is approved at once.
+
+    With - for TEXT it is read from standard input, which keeps it out of the shell's history.
+    """
+    changes = _changes(**options)
+    replaced = store.get_many(replacing)
+    entry, is_new = store.add(Draft(_text(words), **changes), replacing=replacing)
+    if is_new:
+        report("Added", [entry])
+    elif changes:
+        report("Changed", store.update([entry.id], **changes))
+    else:
+        report("Already stored as", [entry])
+    report("Forgot", replaced)
+
+
+@click.command()
+@ids_argument
+@click.option("--all", "everything", is_flag=True, help="Approve every pending entry.")
+@importance_option
+@expires_option
+@replace_option
+@click.pass_obj
+def approve(store: Store, ids: tuple[int, ...], everything: bool, replacing: tuple[int, ...], **options: Any) -> None:
+    """Let entries reach the model."""
+    if bool(ids) == everything:
+        raise click.UsageError("Give either the ids to approve or --all.")
+    chosen = ids or [entry.id for entry in store.find(Filter("pending"))]
+    if not chosen:
+        hint("Nothing is pending.")
+        return
+    replaced = store.get_many(replacing)
+    approved = store.update(chosen, replacing=replacing, status="approved", **_changes(**options))
+    report("Approved", approved)
+    report("Forgot", replaced)
+    if corrections := [str(entry.id) for entry in approved if entry.kind == "correction"]:
+        click.echo(
+            f"{count_of(len(corrections), 'correction', 'corrections')} will stand in every chat: "
+            f"{', '.join(corrections)}. `memstore edit ID --kind fact` makes one an ordinary fact."
+        )
+
+
+@click.command()
+@ids_argument
+@click.pass_obj
+def reject(store: Store, ids: tuple[int, ...]) -> None:
+    """Keep entries from the model. Their texts stay in the store, so that they are not proposed again."""
+    if not ids:
+        raise click.UsageError("Give the ids to reject.")
+    report("Rejected", store.update(ids, status="rejected"))
+
+
+@click.command()
+@click.argument("entry_id", metavar="ID", type=int)
+@click.argument("words", metavar="[TEXT]", nargs=-1)
+@kind_option
+@importance_option
+@expires_option
+@click.pass_obj
+def edit(store: Store, entry_id: int, words: tuple[str, ...], **options: Any) -> None:
+    """Change an entry's text, kind, importance or expiry date. Its id and status stay."""
+    changes = _changes(**options) | ({"text": _text(words)} if words else {})
+    if not changes:
+        raise click.UsageError("Give a new TEXT, --kind, --importance or --expires.")
+    report("Changed", store.update([entry_id], **changes))
+
+
+@click.command()
+@ids_argument
+@click.option("--source", metavar="NAME", help="Forget everything from this source (see `memstore sources`).")
+@click.pass_obj
+def forget(store: Store, ids: tuple[int, ...], source: str | None) -> None:
+    """Erase entries for good: their text is left nowhere in the store's files."""
+    if bool(ids) == bool(source):
+        raise click.UsageError("Give either the ids to forget or --source.")
+    report("Forgot", store.forget_source(source) if source else store.forget(ids))
+
+
+def _text(words: tuple[str, ...]) -> str:
+    if words == ("-",):
+        return str(click.open_file("-", encoding="utf-8-sig", errors="surrogateescape").read(2**20))
+    return " ".join(words)
+
+
+def _changes(kind: Kind | None = None, importance: int | None = None, expires: str | None = None) -> dict[str, Any]:
+    """The options that were given, by the name of the field that each sets."""
+    changes: dict[str, Any] = {field: value for field, value in (("kind", kind), ("importance", importance)) if value}
+    if expires is not None:
+        changes["expires_on"] = None if expires == "never" else expires
+    return changes

@@ -1,0 +1,41 @@
+"""How entries look in a terminal. Every stored string passes through `visible` on its way there."""
+
+from collections.abc import Iterable
+
+import click
+
+from memstore.entries import Entry, visible
+
+
+def count_of(number: int, one: str = "entry", many: str = "entries") -> str:
+    return f"{number:,} {one if number == 1 else many}"
+
+
+def flags(entry: Entry) -> list[str]:
+    """Whatever sets the entry apart from an approved fact of ordinary importance."""
+    found = []
+    if entry.kind == "correction":
+        found.append("CORRECTION")
+    if entry.importance != 2:
+        found.append(f"importance {entry.importance}")
+    if entry.status != "approved":
+        found.append(entry.status)
+    if entry.expires_on:
+        found.append(f"{'expired' if entry.expired else 'until'} {entry.expires_on}")
+    if entry.warnings and entry.status == "pending":
+        found.append(count_of(len(entry.warnings), "warning", "warnings"))
+    return found
+
+
+def line(entry: Entry) -> str:
+    marks = flags(entry)
+    return f"{entry.id:>4}  {'[' + ', '.join(marks) + '] ' if marks else ''}{visible(entry.text)}"
+
+
+def report(verb: str, entries: Iterable[Entry]) -> None:
+    click.echo("".join(f"{verb} {line(entry).lstrip()}\n" for entry in entries), nl=False)
+
+
+def hint(message: str) -> None:
+    """Advice goes to stderr, so that stdout holds results only."""
+    click.secho(message, err=True, dim=True)

@@ -1,0 +1,115 @@
+"""The files that carry entries in and out: imports, proposals and exports. A file is read whole or not at all."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from memstore.entries import Draft, Entry, checked
+from memstore.errors import BadInput
+
+MAX_FILE_BYTES = 100 * 2**20
+MAX_ENTRIES = 500_000
+MAX_NESTING = 32
+
+# Left to guess among all encodings, the detector takes a short "café" for Urdu.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# A typed line may open with a bracket too, as in "[work] I use Vim".
+_OPENS_AS_JSON = re.compile(r"""\s*(?:\{|\[(?![^][{}"']*\][ \t]*\S))""")
+_TEXT_KEY = re.compile(r"""["'“]text["'”]\s*:""")
+_BULLET = re.compile(r"(?:[-*+–—]\s+|[•◦▪‣·]\s*|\d{1,3}[.)]\s+)?(?:\[[ xX]\]\s+)?")
+_LAYOUT = re.compile(r"#{1,6}\s.*|```\w*|[-*+=_#•–—\s]*")  # headings, fences, rules and empty bullets
+
+
+def read_import(data: bytes, name: str) -> list[Draft]:
+    """What `export_json` writes, or plain text with a fact a line."""
+    text = _decode(data, name)
+    if name.lower().endswith(".json") or _OPENS_AS_JSON.match(text) or _TEXT_KEY.search(text):
+        return _drafts(name, "item", _parse_list(text, name), _from_export)
+    return _drafts(name, "line", re.split(r"\r\n?|\n", text, maxsplit=2 * MAX_ENTRIES), _from_line)
+
+
+def read_proposals(data: bytes, name: str) -> list[Draft]:
+    return _drafts(name, "item", _parse_list(_decode(data, name), name), _from_proposal)
+
+
+def export_json(entries: Iterable[Entry]) -> Iterator[str]:
+    """A JSON list in pieces, an entry a line, so that it can be read, searched and compared as text."""
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    separator = ""
+    yield "["
+    for entry in entries:
+        yield f"{separator}\n  {encode(entry._asdict())}"
+        separator = ","
+    yield "\n]\n" if separator else "]\n"
+
+
+def _decode(data: bytes, name: str) -> str:
+    from charset_normalizer import from_bytes
+
+    if len(data) > MAX_FILE_BYTES:
+        raise BadInput(f"{name} is larger than the limit of {MAX_FILE_BYTES // 2**20} MB")
+    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if match is None or "\0" in str(match):
+        raise BadInput(f"{name} is not text in UTF-8, UTF-16 or Windows-1252: save it as UTF-8")
+    return str(match)
+
+
+def _parse_list(text: str, name: str) -> list[Any]:
+    too_deep = BadInput(f"{name} nests deeper than the limit of {MAX_NESTING} levels")
+    try:
+        items = json.loads(text)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:
+        raise BadInput(f"{name} is not valid JSON: {error}") from None
+    if not isinstance(items, list):
+        raise BadInput(f'{name} must hold a JSON list, such as [{{"text": "I live in York"}}]')
+    level: list[Any] = [items]
+    for _ in range(MAX_NESTING):
+        children = (child for node in level for child in (node.values() if isinstance(node, dict) else node))
+        level = [child for child in children if isinstance(child, (list, dict))]
+    if level:
+        raise too_deep
+    return items
+
+
+def _drafts(name: str, unit: str, items: list[Any], convert: Callable[[Any], Draft | None]) -> list[Draft]:
+    drafts = []
+    for number, item in enumerate(items, 1):
+        try:
+            if draft := convert(item):
+                drafts.append(checked(draft))
+        except BadInput as error:
+            raise BadInput(f"{name}, {unit} {number}: {error}") from None
+        if len(drafts) > MAX_ENTRIES:
+            raise BadInput(f"{name} has more than the limit of {MAX_ENTRIES:,} entries")
+    return drafts
+
+
+def _from_line(line: str) -> Draft | None:
+    line = line.strip()
+    return None if _LAYOUT.fullmatch(line) else Draft(_BULLET.sub("", line, count=1))
+
+
+def _from_export(item: Any) -> Draft:
+    fields = _fields(item)
+    # An export always states the status. Without one, an inferred entry with a quote is a model's proposal.
+    if fields.get("origin") == "inferred" and fields.get("quote"):
+        fields.setdefault("status", "pending")
+    return Draft(**fields)
+
+
+def _from_proposal(item: Any) -> Draft:
+    return Draft(**_fields(item))._replace(status="pending", origin="inferred", created_at=None)
+
+
+def _fields(item: Any) -> dict[str, Any]:
+    if not isinstance(item, dict):
+        raise BadInput('it must be an object, such as {"text": "I live in York"}')
+    fields = {key.lower(): value for key, value in item.items() if key.lower() in Draft._fields and value is not None}
+    if "text" not in fields:
+        raise BadInput("text is missing")
+    if not isinstance(warnings := fields.get("warnings", []), list):
+        raise BadInput("warnings must be a list of strings")
+    return fields | {"warnings": tuple(warnings)}
