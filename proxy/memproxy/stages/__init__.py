@@ -1,0 +1,1 @@
+"""Finds and runs stages: small programs that read a work order on stdin and print a JSON object."""

@@ -1,0 +1,109 @@
+"""The options that say where the stages are and how they are run."""
+
+import functools
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import click
+
+from memstore.database import memdir
+
+BUNDLED = Path(str(resources.files("memstages")))
+DEFAULT_TIMEOUT = 120.0
+
+
+@dataclass(frozen=True)
+class StageSettings:
+    folder: Path | None  # None switches stages off
+    control: Path | None = None  # None means stages.control in the folder, if there is one
+    timeout: float = DEFAULT_TIMEOUT
+    stage_python: str = sys.executable
+    sql_python: str = sys.executable
+    home: Path = field(default_factory=memdir)
+
+
+def default_folder() -> Path:
+    own = memdir() / "stages"
+    return own if own.is_dir() else BUNDLED
+
+
+_option = functools.partial(click.option, show_envvar=True)
+_OPTIONS = (
+    _option(
+        "--stages",
+        metavar="DIR|none",
+        envvar="MEMPROXY_STAGES",
+        default=default_folder,
+        show_default="$MEMDIR/stages if it exists, else the bundled stages",
+        help="The folder of stage programs. `none` switches stages off.",
+    ),
+    _option(
+        "--control",
+        type=click.Path(dir_okay=False, path_type=Path),
+        envvar="MEMPROXY_CONTROL",
+        show_default="stages.control in the stages folder",
+        help="The file that switches single stages off, reorders them or sets their timeouts.",
+    ),
+    _option(
+        "--stage-timeout",
+        metavar="SECONDS",
+        type=click.FloatRange(min=0, min_open=True),
+        envvar="MEMPROXY_STAGE_TIMEOUT",
+        default=DEFAULT_TIMEOUT,
+        show_default=True,
+        help="How long a stage may take before it is stopped.",
+    ),
+    _option(
+        "--stage-python",
+        metavar="PATH",
+        envvar="MEMPROXY_STAGE_PYTHON",
+        default=sys.executable,
+        show_default="this Python",
+        help="The Python that runs .py stages.",
+    ),
+    _option(
+        "--python",
+        metavar="PATH",
+        envvar="MEMPROXY_PYTHON",
+        default=sys.executable,
+        show_default="this Python",
+        help="What stages get as `sql_python`.",
+    ),
+    _option(
+        "--home",
+        type=click.Path(file_okay=False, path_type=Path),
+        envvar="MEMPROXY_HOME",
+        default=memdir,
+        show_default="$MEMDIR",
+        help="What stages get as `home`, and where the files that they name with @needs are looked for.",
+    ),
+)
+
+
+def stage_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the options to a click command, which gets them as one keyword, `stages: StageSettings`."""
+
+    @functools.wraps(command)
+    def with_settings(
+        *args: Any,
+        stages: str,
+        control: Path | None,
+        stage_timeout: float,
+        stage_python: str,
+        python: str,
+        home: Path,
+        **others: Any,
+    ) -> Any:
+        folder = None if stages.lower() == "none" else _full(Path(stages))
+        settings = StageSettings(folder, control and _full(control), stage_timeout, stage_python, python, _full(home))
+        return command(*args, stages=settings, **others)
+
+    return functools.reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), with_settings)
+
+
+def _full(path: Path) -> Path:
+    return path.expanduser().absolute()

@@ -1,0 +1,78 @@
+"""What passes between the proxy and a stage: the work order, and the object that comes back."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from llamalink import VERSION
+from memproxy.stages.header import AFTER_REPLY, BEFORE_MODEL
+from memproxy.stages.options import StageSettings
+
+ORDER_VERSION = 1
+MAX_NESTING = 64
+ACTED_ON = ("context", "memory")
+_EXCERPT_CHARS = 80
+
+
+class BadOutput(Exception):
+    """The message says what the stage printed in place of a usable object."""
+
+
+@dataclass
+class WorkOrder:
+    settings: StageSettings
+    profile: str
+    query: str
+    messages_json: str  # encoded once for all stages, since photos can make it many megabytes
+    memory: str
+    results: dict[str, Any] = field(default_factory=dict)
+    reply: str | None = None
+
+    @property
+    def hook(self) -> str:
+        return BEFORE_MODEL if self.reply is None else AFTER_REPLY
+
+    def encode(self) -> bytes:
+        """One line of ASCII, which any locale can read, and in which half a surrogate pair is harmless."""
+        fields = {
+            "version": ORDER_VERSION,
+            "hook": self.hook,
+            "proxy": VERSION,
+            "home": str(self.settings.home),
+            "sql_python": self.settings.sql_python,
+            "profile": self.profile,
+            "query": self.query,
+            "memory": self.memory,
+            "results": self.results,
+        }
+        if self.reply is not None:
+            fields["reply"] = self.reply
+        return f'{json.dumps(fields)[:-1]}, "messages": {self.messages_json}}}\n'.encode()
+
+
+def parse_output(stdout: bytes) -> dict[str, Any]:
+    """Printing nothing is the same as printing {}."""
+    try:
+        output = json.loads(stdout.strip() or b"{}")
+    except (ValueError, RecursionError):
+        output = None
+    if not isinstance(output, dict):
+        excerpt = stdout.decode(errors="replace").strip()[:_EXCERPT_CHARS]
+        raise BadOutput(f"its output is not a JSON object: {excerpt!r}")
+    if _nests_too_deep(output):
+        raise BadOutput(f"its output nests more than {MAX_NESTING} levels deep")
+    for key in ACTED_ON:
+        if isinstance(text := output.get(key), str):
+            # llama-server refuses a whole chat over one lone surrogate.
+            output[key] = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        elif text is not None:
+            raise BadOutput(f"its {key!r} is not a string")
+    return output
+
+
+def _nests_too_deep(output: dict[str, Any]) -> bool:
+    level: list[Any] = [output]
+    for _ in range(MAX_NESTING):
+        values = (value for parent in level for value in (parent.values() if isinstance(parent, dict) else parent))
+        level = [value for value in values if isinstance(value, dict | list)]
+    return bool(level)
