@@ -3,13 +3,20 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from memstore.errors import StoreUnavailable
+from memstore.errors import StoreDamaged, StoreUnavailable
 from memstore.schema import APPLICATION_ID, MIGRATIONS
 
 BUSY_TIMEOUT_SECONDS = 60
+
+_LIKELY_CAUSES = {
+    sqlite3.SQLITE_BUSY: f" (another program has held it for {BUSY_TIMEOUT_SECONDS} s)",
+    sqlite3.SQLITE_CANTOPEN: " (is it gone, or its disk read-only or closed to this user?)",
+    sqlite3.SQLITE_IOERR: " (is the disk full?)",
+    sqlite3.SQLITE_READONLY: " (the disk, the folder or the file is read-only)",
+}
 
 
 def memdir() -> Path:
@@ -42,50 +49,65 @@ class Database:
     @contextmanager
     def connect(self) -> Iterator[sqlite3.Connection]:
         try:
-            # A file that vanishes under a running proxy is a fault, not an empty memory.
-            if not self._has_opened and not self.path.exists():
-                self._create_file()
-            with closing(connect_to(self.path)) as db:
-                if format_version(db, self.path) < len(MIGRATIONS):
-                    self._migrate(db)
+            if not self._has_opened:
+                self._prepare_file()
+            with closing(_open(self.path, "rw")) as db:
+                version = format_version(db, self.path)
+                # A file that vanishes or is emptied under a running proxy is a fault, not an empty memory.
+                if self._has_opened and not version:
+                    raise StoreDamaged(f"the store {self.path} has been emptied: see `memstore restore`")
+                if version < len(MIGRATIONS):
+                    migrate(db, self.path)
                 self._has_opened = True
                 yield db
         except (sqlite3.Error, OSError) as error:
-            raise StoreUnavailable(f"cannot use the store {self.path}: {error}") from error
+            raise self._explain(error) from error
 
-    def _create_file(self) -> None:
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Closing a descriptor drops this process's locks on the file, so never open one that exists.
-        try:
-            self.path.touch(mode=0o600, exist_ok=False)
-        except FileExistsError:
-            return
+    def _prepare_file(self) -> None:
+        if not self.path.exists():
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Closing a descriptor drops this process's locks on the file, so never open one that exists.
+            with suppress(FileExistsError):
+                self.path.touch(mode=0o600, exist_ok=False)
+        # We keep no write-ahead log, and a writable connection would merge another program's into its database.
+        elif Path(f"{self.path}-wal").exists():
+            with closing(_open(self.path, "ro")) as db:
+                format_version(db, self.path)
 
-    def _migrate(self, db: sqlite3.Connection) -> None:
-        with _write_transaction(db):
-            # Another process may have migrated while this one waited for the lock.
-            for migration in MIGRATIONS[format_version(db, self.path) :]:
-                for statement in migration:
-                    db.execute(statement)
-            db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+    def _explain(self, error: Exception) -> StoreUnavailable:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # the low byte is the family
+        if code == sqlite3.SQLITE_NOTADB:
+            return StoreDamaged(f"{self.path} is not a memstore database, or is damaged, and was left untouched")
+        if code == sqlite3.SQLITE_CORRUPT:
+            return StoreDamaged(f"the store {self.path} is damaged ({error}): see `memstore restore`")
+        return StoreUnavailable(f"cannot use the store {self.path}: {error}{_LIKELY_CAUSES.get(code, '')}")
 
 
-def connect_to(path: Path) -> sqlite3.Connection:
-    uri = f"{path.absolute().as_uri()}?mode=rw"
+def _open(path: Path, mode: str) -> sqlite3.Connection:
+    uri = f"{path.absolute().as_uri()}?mode={mode}"
     return sqlite3.connect(uri, uri=True, timeout=BUSY_TIMEOUT_SECONDS, isolation_level=None)
 
 
-def format_version(db: sqlite3.Connection, path: Path) -> int:
+def migrate(db: sqlite3.Connection, name: Path | str) -> None:
+    with _write_transaction(db):
+        # Another process may have migrated while this one waited for the lock.
+        for migration in MIGRATIONS[format_version(db, name) :]:
+            for statement in migration:
+                db.execute(statement)
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def format_version(db: sqlite3.Connection, name: Path | str) -> int:
     """How many migrations the database has had. One that is not ours, or is too new, is refused."""
     application_id, version, has_tables = db.execute(
         "SELECT *, EXISTS (SELECT 1 FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
     ).fetchone()
     if application_id != APPLICATION_ID and (application_id or version or has_tables):
-        raise StoreUnavailable(f"{path} is not a memstore database, and was left untouched")
+        raise StoreUnavailable(f"{name} is not a memstore database, and was left untouched")
     if version > len(MIGRATIONS):
         raise StoreUnavailable(
-            f"{path} has format {version}, newer than this program's {len(MIGRATIONS)}, and was left untouched: "
+            f"{name} has format {version}, newer than this program's {len(MIGRATIONS)}, and was left untouched: "
             "upgrade qwen-memstore"
         )
     return int(version)
@@ -96,6 +118,7 @@ def prepare_to_write(db: sqlite3.Connection) -> None:
     db.execute("PRAGMA synchronous = EXTRA")
     db.execute("PRAGMA secure_delete = ON")
     db.execute("PRAGMA temp_store = MEMORY")  # no copy of the text in a temporary file
+    db.execute("PRAGMA cache_spill = OFF")  # a spill would lock the chats out for the rest of a large import
 
 
 @contextmanager

@@ -22,7 +22,7 @@ DEFAULT_STANDING_LIMIT = 20
 MAX_TEXT_CHARS = 2_000
 MAX_EVIDENCE_CHARS = 20_000
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
+SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Draft(NamedTuple):
@@ -67,6 +67,10 @@ class Entry(NamedTuple):
 
 def today() -> str:
     return date.today().isoformat()
+
+
+def now() -> str:
+    return timestamp(datetime.now(UTC))
 
 
 def checked(draft: Draft) -> Draft:
@@ -123,7 +127,7 @@ def _check_string(field: str, value: Any, limit: int) -> None:
         raise BadInput(f"{field} must be a string, not {type(value).__name__}")
     if len(value) > limit:
         raise BadInput(f"{field} has {len(value):,} characters, and the limit is {limit:,}")
-    if _SURROGATE.search(value):
+    if not value.isascii() and SURROGATE.search(value):
         raise BadInput(f"{field} is not valid Unicode: it holds half of a surrogate pair")
 
 
@@ -138,7 +142,7 @@ def fingerprint(text: str) -> bytes:
 
 def visible(text: str) -> str:
     """The text with each control or invisible character spelled out, so that none can hide from a reviewer."""
-    if text.isascii() and text.isprintable():
+    if text.isprintable() and (text.isascii() or not _BLANK_GLYPH.search(text)):
         return text
     return "".join(f"<U+{ord(char):04X}>" if is_invisible(char) else char for char in text)
 

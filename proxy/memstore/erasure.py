@@ -7,11 +7,17 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from memstore.database import Database, prepare_to_write
-from memstore.entries import Entry
+from memstore.entries import Entry, folded
 from memstore.errors import StoreUnavailable
 
-_WORD = re.compile(r"\w+")
+# Thai, Japanese and Chinese put no spaces between words, so there each character counts as one.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 _END = ""
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(folded(text))
 
 
 class _Phrases:
@@ -21,12 +27,12 @@ class _Phrases:
         self._root: dict[str, Any] = {}
         for phrase in phrases:
             node = self._root
-            for word in _WORD.findall(phrase.casefold()):
+            for word in _words(phrase):
                 node = node.setdefault(word, {})
             node[_END] = True
 
     def occur_in(self, text: str) -> bool:
-        words = _WORD.findall(text.casefold())
+        words = _words(text)
         started: list[dict[str, Any]] = []
         if self._root.keys().isdisjoint(words):
             return False

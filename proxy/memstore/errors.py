@@ -15,3 +15,7 @@ class NoSuchEntry(BadInput):
 
 class StoreUnavailable(MemstoreError):
     """The database cannot be read or written."""
+
+
+class StoreDamaged(StoreUnavailable):
+    """The file is broken, so that only a restore helps."""

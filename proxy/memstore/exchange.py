@@ -1,24 +1,28 @@
 """The files that carry entries in and out: imports, proposals and exports. A file is read whole or not at all."""
 
 import json
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from memstore.entries import Draft, Entry, checked
 from memstore.errors import BadInput
+from memstore.schema import SQLITE_SIGNATURE
 
 MAX_FILE_BYTES = 100 * 2**20
 MAX_ENTRIES = 500_000
+MAX_LINES = 2 * MAX_ENTRIES
 MAX_NESTING = 32
 
-# Left to guess among all encodings, the detector takes a short "café" for Urdu.
+# The first that fits wins. Left to judge by looks, the detector misreads or refuses short texts such as "£5".
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 # A typed line may open with a bracket too, as in "[work] I use Vim".
 _OPENS_AS_JSON = re.compile(r"""\s*(?:\{|\[(?![^][{}"']*\][ \t]*\S))""")
 _TEXT_KEY = re.compile(r"""["'“]text["'”]\s*:""")
 _BULLET = re.compile(r"(?:[-*+–—]\s+|[•◦▪‣·]\s*|\d{1,3}[.)]\s+)?(?:\[[ xX]\]\s+)?")
 _LAYOUT = re.compile(r"#{1,6}\s.*|```\w*|[-*+=_#•–—\s]*")  # headings, fences, rules and empty bullets
+_encode_readably = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def read_import(data: bytes, name: str) -> list[Draft]:
@@ -26,7 +30,10 @@ def read_import(data: bytes, name: str) -> list[Draft]:
     text = _decode(data, name)
     if name.lower().endswith(".json") or _OPENS_AS_JSON.match(text) or _TEXT_KEY.search(text):
         return _drafts(name, "item", _parse_list(text, name), _from_export)
-    return _drafts(name, "line", re.split(r"\r\n?|\n", text, maxsplit=2 * MAX_ENTRIES), _from_line)
+    lines = re.split(r"\r\n?|\n", text, maxsplit=MAX_LINES)
+    if len(lines) > MAX_LINES and lines[-1]:
+        raise BadInput(f"{name} has more than the limit of {MAX_LINES:,} lines")
+    return _drafts(name, "line", lines, _from_line)
 
 
 def read_proposals(data: bytes, name: str) -> list[Draft]:
@@ -35,13 +42,18 @@ def read_proposals(data: bytes, name: str) -> list[Draft]:
 
 def export_json(entries: Iterable[Entry]) -> Iterator[str]:
     """A JSON list in pieces, an entry a line, so that it can be read, searched and compared as text."""
-    encode = json.JSONEncoder(ensure_ascii=False).encode
     separator = ""
     yield "["
     for entry in entries:
-        yield f"{separator}\n  {encode(entry._asdict())}"
+        yield f"{separator}\n  {entry_json(entry)}"
         separator = ","
     yield "\n]\n" if separator else "]\n"
+
+
+def entry_json(entry: Entry) -> str:
+    """Readable in any script, unless it holds a character that could drive a terminal."""
+    line = _encode_readably(entry._asdict())
+    return line if line.isprintable() else json.dumps(entry._asdict())
 
 
 def _decode(data: bytes, name: str) -> str:
@@ -49,7 +61,10 @@ def _decode(data: bytes, name: str) -> str:
 
     if len(data) > MAX_FILE_BYTES:
         raise BadInput(f"{name} is larger than the limit of {MAX_FILE_BYTES // 2**20} MB")
-    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if data.startswith(SQLITE_SIGNATURE):
+        raise BadInput(f"{name} is a database: `memstore restore` reads a backup")
+    fitting = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=math.inf)
+    match = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in str(match):
         raise BadInput(f"{name} is not text in UTF-8, UTF-16 or Windows-1252: save it as UTF-8")
     return str(match)

@@ -1,5 +1,6 @@
 """The database's format. Each migration runs once, in order; `user_version` counts those that have run."""
 
+SQLITE_SIGNATURE = b"SQLite format 3\0"
 APPLICATION_ID = 0x514D454D  # "QMEM"
 
 _CREATE_ENTRIES = (

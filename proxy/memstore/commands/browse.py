@@ -1,13 +1,13 @@
 """The commands that only look: list, show and sources."""
 
-import json
-import sys
+from itertools import chain
 
 import click
 
-from memstore.commands.display import count_of, hint, line
+from memstore.commands import files
+from memstore.commands.display import hint, line, point_to_review
 from memstore.entries import Status, visible
-from memstore.exchange import export_json
+from memstore.exchange import entry_json, export_json
 from memstore.store import Filter, Store
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print every field, as JSON.")
@@ -37,15 +37,18 @@ def list_entries(
         raise click.UsageError("Give only one of --pending, --rejected and --all.")
     status: Status | None = "pending" if pending else "rejected" if rejected else None if everything else "approved"
     where = Filter(status, source_id=source, words=" ".join(words))
-    entries = store.find(where) if last is None else store.find(where, newest_first=True, limit=last)[::-1]
+    batches = store.batches(where) if last is None else [store.find(where, newest_first=True, limit=last)[::-1]]
     if as_json:
-        sys.stdout.writelines(export_json(entries))
+        files.write("-", map(str.encode, export_json(chain.from_iterable(batches))))
         return
-    click.echo("".join([f"{line(entry)}\n" for entry in entries]), nl=False)
-    if not entries:
+    listed = 0
+    for batch in batches:
+        click.echo("".join([f"{line(entry)}\n" for entry in batch]), nl=False)
+        listed += len(batch)
+    if not listed:
         hint(f"No {status + ' ' if status else ''}entries{' match' if words or source else ''}.")
-    if status == "approved" and (waiting := store.count(Filter("pending"))):
-        hint(f"{count_of(waiting)} pending: see `memstore review`.")
+    if status == "approved":
+        point_to_review(store)
 
 
 @click.command()
@@ -56,7 +59,7 @@ def show(store: Store, entry_id: int, as_json: bool) -> None:
     """Show everything that is stored about an entry."""
     entry = store.get(entry_id)
     if as_json:
-        click.echo(json.dumps(entry._asdict(), indent=2))
+        click.echo(entry_json(entry).encode())
         return
     for field, value in entry._asdict().items():
         for item in value if isinstance(value, tuple) else [value]:

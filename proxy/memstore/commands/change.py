@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from memstore.commands.display import count_of, hint, report
-from memstore.entries import KINDS, Draft, Kind
+from memstore.entries import KINDS, Draft, Entry, Kind
+from memstore.recall.safety import concerns_safety
 from memstore.store import Filter, Store
 
 ids_argument = click.argument("ids", metavar="ID...", type=int, nargs=-1)
@@ -26,7 +27,7 @@ replace_option = click.option(
 @expires_option
 @replace_option
 @click.pass_obj
-def add(store: Store, words: tuple[str, ...], replacing: tuple[int, ...], **options: Any) -> None:
+def add(store: Store, /, words: tuple[str, ...], replacing: tuple[int, ...], **options: Any) -> None:
     """Store a fact that you state yourself. It is approved at once.
 
     With - for TEXT it is read from standard input, which keeps it out of the shell's history.
@@ -34,13 +35,13 @@ def add(store: Store, words: tuple[str, ...], replacing: tuple[int, ...], **opti
     changes = _changes(**options)
     replaced = store.get_many(replacing)
     entry, is_new = store.add(Draft(_text(words), **changes), replacing=replacing)
-    if is_new:
-        report("Added", [entry])
-    elif changes:
-        report("Changed", store.update([entry.id], **changes))
-    else:
-        report("Already stored as", [entry])
+    differs = entry._replace(**changes) != entry
+    if differs:
+        (entry,) = store.update([entry.id], **changes)
+    report("Added" if is_new else "Changed" if differs else "Already stored as", [entry])
     report("Forgot", replaced)
+    if "importance" not in changes:
+        _suggest_importance([entry])
 
 
 @click.command()
@@ -50,7 +51,9 @@ def add(store: Store, words: tuple[str, ...], replacing: tuple[int, ...], **opti
 @expires_option
 @replace_option
 @click.pass_obj
-def approve(store: Store, ids: tuple[int, ...], everything: bool, replacing: tuple[int, ...], **options: Any) -> None:
+def approve(
+    store: Store, /, ids: tuple[int, ...], everything: bool, replacing: tuple[int, ...], **options: Any
+) -> None:
     """Let entries reach the model."""
     if bool(ids) == everything:
         raise click.UsageError("Give either the ids to approve or --all.")
@@ -67,6 +70,8 @@ def approve(store: Store, ids: tuple[int, ...], everything: bool, replacing: tup
             f"{count_of(len(corrections), 'correction', 'corrections')} will stand in every chat: "
             f"{', '.join(corrections)}. `memstore edit ID --kind fact` makes one an ordinary fact."
         )
+    if not options["importance"]:
+        _suggest_importance(approved)
 
 
 @click.command()
@@ -86,9 +91,11 @@ def reject(store: Store, ids: tuple[int, ...]) -> None:
 @importance_option
 @expires_option
 @click.pass_obj
-def edit(store: Store, entry_id: int, words: tuple[str, ...], **options: Any) -> None:
+def edit(store: Store, /, entry_id: int, words: tuple[str, ...], **options: Any) -> None:
     """Change an entry's text, kind, importance or expiry date. Its id and status stay."""
-    changes = _changes(**options) | ({"text": _text(words)} if words else {})
+    changes = _changes(**options)
+    if words:
+        changes["text"] = _text(words)
     if not changes:
         raise click.UsageError("Give a new TEXT, --kind, --importance or --expires.")
     report("Changed", store.update([entry_id], **changes))
@@ -103,6 +110,11 @@ def forget(store: Store, ids: tuple[int, ...], source: str | None) -> None:
     if bool(ids) == bool(source):
         raise click.UsageError("Give either the ids to forget or --source.")
     report("Forgot", store.forget_source(source) if source else store.forget(ids))
+
+
+def _suggest_importance(entries: list[Entry]) -> None:
+    if ids := [str(entry.id) for entry in entries if entry.importance < 3 and concerns_safety(entry.text)]:
+        hint(f"Health and safety facts should stand in every chat: `memstore approve {' '.join(ids)} --importance 3`.")
 
 
 def _text(words: tuple[str, ...]) -> str:

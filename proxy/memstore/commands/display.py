@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import click
 
-from memstore.entries import Entry, visible
+from memstore.entries import DEFAULT_IMPORTANCE, Entry, visible
+from memstore.store import Filter, Store
 
 
 def count_of(number: int, one: str = "entry", many: str = "entries") -> str:
@@ -16,7 +17,7 @@ def flags(entry: Entry) -> list[str]:
     found = []
     if entry.kind == "correction":
         found.append("CORRECTION")
-    if entry.importance != 2:
+    if entry.importance != DEFAULT_IMPORTANCE:
         found.append(f"importance {entry.importance}")
     if entry.status != "approved":
         found.append(entry.status)
@@ -39,3 +40,8 @@ def report(verb: str, entries: Iterable[Entry]) -> None:
 def hint(message: str) -> None:
     """Advice goes to stderr, so that stdout holds results only."""
     click.secho(message, err=True, dim=True)
+
+
+def point_to_review(store: Store) -> None:
+    if pending := store.count(Filter("pending")):
+        hint(f"{count_of(pending)} pending: see `memstore review`.")

@@ -1,24 +1,25 @@
-"""The commands that move entries through files: propose, import and export. The name - is stdin or stdout."""
+"""The commands that move entries through files: propose, import and export."""
 
 import sys
 from pathlib import Path
 
 import click
 
-from memstore.commands.display import count_of, hint
+from memstore.commands import files
+from memstore.commands.display import count_of, hint, point_to_review
 from memstore.entries import visible
 from memstore.errors import MemstoreError
 from memstore.exchange import MAX_FILE_BYTES, export_json, read_import, read_proposals
 from memstore.inbox import Inbox
 from memstore.options import proposals_option
-from memstore.store import Filter, Loaded, Store
+from memstore.store import Loaded, Store
 
 
 @click.command()
-@click.argument("files", metavar="[FILE]...", nargs=-1)
+@click.argument("names", metavar="[FILE]...", nargs=-1)
 @proposals_option
 @click.pass_obj
-def propose(store: Store, files: tuple[str, ...], proposals: Path) -> None:
+def propose(store: Store, names: tuple[str, ...], proposals: Path) -> None:
     """Load the proposer's suggestions as pending entries. Known and rejected texts are left out.
 
     With no FILE, every file that waits in the proposals folder is loaded and then removed; a bare name picks one of
@@ -26,20 +27,20 @@ def propose(store: Store, files: tuple[str, ...], proposals: Path) -> None:
     """
     inbox = Inbox(proposals)
     waiting = inbox.names()
-    if not files and not waiting:
+    if not names and not waiting:
         hint(f"No proposals*.json is waiting in {proposals}.")
     failed = False
-    for name in files or waiting:
+    for name in names or waiting:
         try:
-            if name in waiting and not (files and Path(name).exists()):
+            if name in waiting and not (names and Path(name).exists()):
                 loaded = inbox.load(name, store)
             else:
-                loaded = store.propose(read_proposals(*_read(name)))
+                loaded = store.propose(read_proposals(files.read(name, MAX_FILE_BYTES), files.label(name)))
             _report(name, loaded)
         except MemstoreError as error:
             click.ClickException(visible(str(error))).show()
             failed = True
-    _point_to_review(store)
+    point_to_review(store)
     sys.exit(1 if failed else 0)
 
 
@@ -51,11 +52,11 @@ def import_entries(store: Store, file: str) -> None:
 
     Entries are approved unless the file gives another status. Texts that the store knows are left as they are.
     """
-    drafts = read_import(*_read(file))
+    drafts = read_import(files.read(file, MAX_FILE_BYTES), files.label(file))
     _report(file, store.load(drafts))
     if pending := sum(draft.status == "pending" for draft in drafts):
         click.echo(f"Not approved: the file has {count_of(pending, 'proposal', 'proposals')}.")
-        _point_to_review(store)
+        point_to_review(store)
 
 
 @click.command()
@@ -64,22 +65,10 @@ def import_entries(store: Store, file: str) -> None:
 def export(store: Store, file: str) -> None:
     """Write every entry as JSON, to a new FILE or to standard output."""
     entries = store.find()
-    sys.stdout.writelines(export_json(entries))
-
-
-def _read(name: str) -> tuple[bytes, str]:
-    with click.open_file(name, "rb") as file:
-        return file.read(MAX_FILE_BYTES + 1), _label(name)
-
-
-def _label(name: str) -> str:
-    return "standard input" if name == "-" else name
+    files.write(file, map(str.encode, export_json(entries)))
+    if file != "-":
+        hint(f"Exported {count_of(len(entries))} to {visible(file)}.")
 
 
 def _report(name: str, loaded: Loaded) -> None:
-    click.echo(f"{visible(_label(name))}: {count_of(loaded.added)} added, {loaded.known:,} already known.")
-
-
-def _point_to_review(store: Store) -> None:
-    if pending := store.count(Filter("pending")):
-        hint(f"{count_of(pending)} pending: see `memstore review`.")
+    click.echo(f"{visible(files.label(name))}: {count_of(loaded.added)} added, {loaded.known:,} already known.")

@@ -1,0 +1,51 @@
+"""A command's FILE. The name - is stdin or stdout, which is how files reach a container."""
+
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+from memstore.errors import BadInput, MemstoreError
+
+
+def label(name: str) -> str:
+    return "standard input" if name == "-" else name
+
+
+def read(name: str, limit: int) -> bytes:
+    """One byte more than the limit at most, which is enough to refuse the file."""
+    try:
+        with click.open_file(name, "rb") as file:
+            return bytes(file.read(limit + 1))
+    except OSError as error:
+        raise BadInput(f"cannot read {label(name)}: {error.strerror}") from error
+
+
+def write(name: str, pieces: Iterable[bytes]) -> None:
+    """A file is new and private, and is on disk in full when this returns."""
+    try:
+        if name == "-":
+            sys.stdout.buffer.writelines(pieces)
+            sys.stdout.buffer.flush()
+        else:
+            _write_new_file(Path(name), pieces)
+    except FileExistsError:
+        raise BadInput(f"{name} exists already, and was left untouched: choose a new name") from None
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise MemstoreError(f"cannot write {'standard output' if name == '-' else name}: {error.strerror}") from error
+
+
+def _write_new_file(path: Path, pieces: Iterable[bytes]) -> None:
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.writelines(pieces)
+            file.flush()
+            os.fsync(descriptor)
+    except BaseException:
+        path.unlink()
+        raise

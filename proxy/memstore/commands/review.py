@@ -1,0 +1,160 @@
+"""`memstore review`: the pending entries one by one, a key for each."""
+
+from collections import Counter, deque
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+
+from memstore.commands.card import card
+from memstore.commands.display import count_of, hint, line
+from memstore.commands.keyboard import ask_key, ask_line
+from memstore.entries import Entry, visible
+from memstore.errors import BadInput
+from memstore.inbox import Inbox
+from memstore.options import proposals_option
+from memstore.recall.options import model_option
+from memstore.recall.recaller import Recaller
+from memstore.store import Filter, Store
+
+KEYS = """\
+a      approve
+1 2 3  approve with that importance (3 stands in every chat)
+o      overwrite the similar entry: approve this one and forget that one
+r      reject, so that it is not proposed again
+s      skip, and leave it pending
+e      edit the text
+k      switch the kind between fact and correction
+x      set the expiry date
+u      undo the last decision
+q      quit"""
+_ALIASES = {"y": "a", "n": "r", " ": "s"}
+
+
+@click.command(epilog=f"\b\n{KEYS}")
+@click.option("--source", metavar="NAME", help="Only entries from this source.")
+@proposals_option
+@model_option
+@click.pass_obj
+def review(store: Store, source: str | None, proposals: Path, embedding_model: str) -> None:
+    """Go through the pending entries, with one key for each. Each decision is saved at once."""
+    if pending := [entry.id for batch in store.batches(Filter("pending", source_id=source)) for entry in batch]:
+        with closing(Recaller(store, embedding_model)) as recaller:
+            _Review(store, recaller, pending).run()
+    else:
+        hint("Nothing is pending.")
+    if waiting := Inbox(proposals).names():
+        hint(f"{count_of(len(waiting), 'file', 'files')} of proposals not loaded yet: see `memstore propose`.")
+
+
+class _Decision(NamedTuple):
+    entry: Entry  # as it was before
+    outcome: str
+    is_final: bool = False
+
+
+class _Review:
+    def __init__(self, store: Store, recaller: Recaller, pending: list[int]) -> None:
+        self._store = store
+        self._recaller = recaller
+        self._queue = deque(pending)
+        self._decisions: list[_Decision] = []
+
+    def run(self) -> None:
+        try:
+            while self._queue:
+                self._review_first()
+        except (EOFError, KeyboardInterrupt):
+            click.echo()
+        tally = Counter(decision.outcome for decision in self._decisions)
+        left = self._store.count(Filter("pending"))
+        click.echo(f"\n{tally['approved']:,} approved, {tally['rejected']:,} rejected, {left:,} still pending.")
+
+    def _review_first(self) -> None:
+        entry = self._first_as_stored()
+        if entry is None or entry.status != "pending":
+            self._queue.popleft()  # decided elsewhere since the review began
+            return
+        self._recaller.wait()
+        similar = [match.entry for match in self._recaller.similar(entry.text, other_than=entry.id)]
+        done = len(self._decisions)
+        click.echo(card(entry, similar, f"{done + 1:,} of {done + len(self._queue):,}"))
+        prompt = f"[a]pprove [1/2/3] {'[o]verwrite ' if similar else ''}[r]eject [s]kip [e]dit [u]ndo [q]uit [?] "
+        while True:
+            key = ask_key(prompt)
+            if self._first_as_stored() != entry:
+                click.secho("That entry has just been changed elsewhere, so the key was not used.", fg="yellow")
+                return
+            try:
+                if self._act(_ALIASES.get(key, key), entry, similar):
+                    return
+            except BadInput as error:
+                click.secho(f"Not done: {visible(str(error))}.", fg="yellow")
+
+    def _first_as_stored(self) -> Entry | None:
+        return next(iter(self._store.get_many([self._queue[0]])), None)
+
+    def _act(self, key: str, entry: Entry, similar: list[Entry]) -> bool:
+        """Returns whether the card on the screen is done with."""
+        match key:
+            case "a":
+                self._decide(entry, "approved")
+            case "1" | "2" | "3":
+                self._decide(entry, "approved", importance=int(key))
+            case "o":
+                self._replace(entry, _choose(similar))
+            case "r":
+                self._decide(entry, "rejected")
+            case "s":
+                self._advance(_Decision(entry, "skipped"))
+            case "e":
+                self._store.update([entry.id], text=ask_line("Text: ", entry.text) or entry.text)
+            case "k":
+                self._store.update([entry.id], kind="fact" if entry.kind == "correction" else "correction")
+            case "x":
+                last_day = ask_line("Last day to send it (YYYY-MM-DD, or nothing for none): ", entry.expires_on or "")
+                self._store.update([entry.id], expires_on=last_day)
+            case "u":
+                self._undo()
+            case "q":
+                raise EOFError
+            case _:
+                click.echo(KEYS)
+                return False
+        return True
+
+    def _decide(self, entry: Entry, status: str, **changes: Any) -> None:
+        (decided,) = self._store.update([entry.id], status=status, **changes)
+        self._advance(_Decision(entry, status))
+        click.secho(f"{status.capitalize()} {line(decided).lstrip()}", fg="green" if status == "approved" else "red")
+
+    def _replace(self, entry: Entry, old: Entry) -> None:
+        (approved,) = self._store.update([entry.id], replacing=[old.id], status="approved")
+        self._advance(_Decision(entry, "approved", is_final=True))
+        click.secho(f"Approved {line(approved).lstrip()}\nForgot {line(old).lstrip()}", fg="green")
+
+    def _advance(self, decision: _Decision) -> None:
+        self._decisions.append(decision)
+        self._queue.popleft()
+
+    def _undo(self) -> None:
+        if not self._decisions:
+            raise BadInput("there is nothing to undo")
+        entry, outcome, is_final = self._decisions[-1]
+        if is_final:
+            raise BadInput("a forgotten entry cannot be brought back, but `memstore add` can store it again")
+        if outcome != "skipped":
+            self._store.update([entry.id], status="pending", importance=entry.importance)
+        self._queue.appendleft(self._decisions.pop().entry.id)
+
+
+def _choose(similar: list[Entry]) -> Entry:
+    if not similar:
+        raise BadInput("no approved entry is similar to this one")
+    if len(similar) == 1:
+        return similar[0]
+    by_id = {str(entry.id): entry for entry in similar}
+    if chosen := by_id.get(ask_line(f"Forget which ({', '.join(by_id)})? ")):
+        return chosen
+    raise BadInput("that is none of the similar entries")

@@ -1,0 +1,90 @@
+"""The SQL for the table of entries, inside a transaction that the caller holds."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from memstore.entries import MAX_TEXT_CHARS, SURROGATE, Draft, Entry, Kind, Status, fingerprint, now
+from memstore.errors import NoSuchEntry
+
+_SELECT = f"SELECT {', '.join(Entry._fields)} FROM entries"
+_COLUMNS = (*Draft._fields, "fingerprint")
+# Asking first, rather than INSERT OR IGNORE, keeps a known text from using up an id.
+_INSERT_UNKNOWN = (
+    f"INSERT INTO entries ({', '.join(_COLUMNS)}) SELECT {', '.join('?' * len(_COLUMNS))}"
+    f" WHERE NOT EXISTS (SELECT 1 FROM entries WHERE fingerprint = ?{len(_COLUMNS)})"
+)
+_AMONG = "id IN (SELECT value FROM json_each(?))"
+_WARNINGS = Entry._fields.index("warnings")
+_MAX_SEARCH_WORDS = 100  # SQLite limits the depth of an expression
+
+
+class Filter(NamedTuple):
+    status: Status | None = None
+    kind: Kind | None = None
+    importance: int | None = None
+    source_id: str | None = None
+    words: str = ""  # each must be in the text, in any letter case
+
+
+def select(db: sqlite3.Connection, condition: str, *values: Any) -> list[Entry]:
+    entries = []
+    for row in db.execute(f"{_SELECT} WHERE {condition}", values):
+        fields = list(row)
+        fields[_WARNINGS] = () if row[_WARNINGS] == "[]" else tuple(json.loads(row[_WARNINGS]))
+        entries.append(Entry._make(fields))
+    return entries
+
+
+def among(db: sqlite3.Connection, ids: Iterable[int]) -> list[Entry]:
+    return select(db, f"{_AMONG} ORDER BY id", json.dumps(list(ids)))
+
+
+def require(db: sqlite3.Connection, ids: Sequence[int]) -> list[Entry]:
+    entries = among(db, ids)
+    if missing := set(ids) - {entry.id for entry in entries}:
+        raise NoSuchEntry(f"there is no entry {', '.join(map(str, sorted(missing)))}")
+    return entries
+
+
+def with_text(db: sqlite3.Connection, text: str) -> Entry | None:
+    return next(iter(select(db, "fingerprint = ?", fingerprint(text))), None)
+
+
+def to_row(draft: Draft) -> tuple[Any, ...]:
+    warnings = json.dumps(draft.warnings) if draft.warnings else "[]"
+    fields = draft._asdict() | {"warnings": warnings, "created_at": draft.created_at or now()}
+    return (*fields.values(), fingerprint(draft.text))
+
+
+def insert_unknown(db: sqlite3.Connection, rows: Iterable[tuple[Any, ...]]) -> int:
+    """Returns how many of the rows were new."""
+    return db.executemany(_INSERT_UNKNOWN, rows).rowcount
+
+
+def update(db: sqlite3.Connection, ids: Sequence[int], **columns: Any) -> None:
+    assignments = ", ".join(f"{column} = ?" for column in columns)
+    db.execute(f"UPDATE entries SET {assignments} WHERE {_AMONG}", [*columns.values(), json.dumps(list(ids))])
+
+
+def condition(where: Filter) -> tuple[str, list[Any]]:
+    """A WHERE clause and its values."""
+    words = where.words.split()[:_MAX_SEARCH_WORDS]
+    # No entry holds these, and SQLite would fail on them or cut the pattern short.
+    if SURROGATE.search(f"{where.source_id} {where.words}") or any(
+        "\0" in word or len(word) > MAX_TEXT_CHARS for word in words
+    ):
+        return "0", []
+    exact = {field: value for field, value in where._asdict().items() if value is not None and field != "words"}
+    patterns = [_containing(word) for word in words]
+    tests = [f"{field} = ?" for field in exact] + [test for test, _ in patterns]
+    return " AND ".join(tests) or "1", [*exact.values(), *(pattern for _, pattern in patterns)]
+
+
+def _containing(word: str) -> tuple[str, str]:
+    """A test and its pattern. LIKE is the faster, but ignores letter case in ASCII only."""
+    if word.isascii():
+        return "text LIKE ? ESCAPE '\\'", "%" + "".join(f"\\{c}" if c in "\\%_" else c for c in word) + "%"
+    either_case = (f"[{c.lower()}{c.upper()}{c}]" if c.isalpha() or c in "*?[" else c for c in word)
+    return "text GLOB ?", f"*{''.join(either_case)}*"
