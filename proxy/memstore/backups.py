@@ -101,7 +101,11 @@ def _opened(data: bytes, name: str) -> Iterator[sqlite3.Connection]:
             backup.deserialize(data)
             if not format_version(backup, name):
                 raise BadInput(f"{name} is not a memstore database")
-            problem = _damage(backup)
+            # SQLite would read the missing end of a page as zeros.
+            (size,) = backup.execute(
+                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            ).fetchone()
+            problem = _damage(backup) if size == len(data) else f"it has {len(data):,} bytes, not {size:,}"
         except sqlite3.Error as error:
             problem = str(error)
         if problem:

@@ -4,9 +4,10 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import PurePath
 from typing import Any
 
-from memstore.entries import Draft, Entry, checked
+from memstore.entries import IMPORTANCES, KINDS, ORIGINS, STATUSES, Draft, Entry, checked, visible
 from memstore.errors import BadInput
 from memstore.schema import SQLITE_SIGNATURE
 
@@ -22,11 +23,14 @@ _OPENS_AS_JSON = re.compile(r"""\s*(?:\{|\[(?![^][{}"']*\][ \t]*\S))""")
 _TEXT_KEY = re.compile(r"""["'“]text["'”]\s*:""")
 _BULLET = re.compile(r"(?:[-*+–—]\s+|[•◦▪‣·]\s*|\d{1,3}[.)]\s+)?(?:\[[ xX]\]\s+)?")
 _LAYOUT = re.compile(r"#{1,6}\s.*|```\w*|[-*+=_#•–—\s]*")  # headings, fences, rules and empty bullets
+_CHOICES_AS_TYPED = {str(choice): choice for choice in (*KINDS, *ORIGINS, *STATUSES, *IMPORTANCES)}
 _encode_readably = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def read_import(data: bytes, name: str) -> list[Draft]:
     """What `export_json` writes, or plain text with a fact a line."""
+    if name.lower().endswith((".csv", ".tsv")):
+        raise BadInput(f"{name} is a table: save its column of facts as a .txt file, a fact a line")
     text = _decode(data, name)
     if name.lower().endswith(".json") or _OPENS_AS_JSON.match(text) or _TEXT_KEY.search(text):
         return _drafts(name, "item", _parse_list(text, name), _from_export)
@@ -51,9 +55,11 @@ def export_json(entries: Iterable[Entry]) -> Iterator[str]:
 
 
 def entry_json(entry: Entry) -> str:
-    """Readable in any script, unless it holds a character that could drive a terminal."""
+    """Readable in any script. Only the characters that could hide, or drive a terminal, are escaped."""
     line = _encode_readably(entry._asdict())
-    return line if line.isprintable() else json.dumps(entry._asdict())
+    if line.isprintable():
+        return line
+    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in line)
 
 
 def _decode(data: bytes, name: str) -> str:
@@ -71,6 +77,8 @@ def _decode(data: bytes, name: str) -> str:
 
 
 def _parse_list(text: str, name: str) -> list[Any]:
+    if not text or text.isspace():
+        raise BadInput(f"{name} is empty")
     too_deep = BadInput(f"{name} nests deeper than the limit of {MAX_NESTING} levels")
     try:
         items = json.loads(text)
@@ -89,11 +97,13 @@ def _parse_list(text: str, name: str) -> list[Any]:
     return items
 
 
-def _drafts(name: str, unit: str, items: list[Any], convert: Callable[[Any], Draft | None]) -> list[Draft]:
+def _drafts(name: str, unit: str, items: list[Any], convert: Callable[[Any, str], Draft | None]) -> list[Draft]:
+    """An item that names no source has the file as its source, so that `forget --source` can take a load back."""
+    source = visible(PurePath(name).name)
     drafts = []
     for number, item in enumerate(items, 1):
         try:
-            if draft := convert(item):
+            if draft := convert(item, source):
                 drafts.append(checked(draft))
         except BadInput as error:
             raise BadInput(f"{name}, {unit} {number}: {error}") from None
@@ -102,24 +112,24 @@ def _drafts(name: str, unit: str, items: list[Any], convert: Callable[[Any], Dra
     return drafts
 
 
-def _from_line(line: str) -> Draft | None:
+def _from_line(line: str, source: str) -> Draft | None:
     line = line.strip()
-    return None if _LAYOUT.fullmatch(line) else Draft(_BULLET.sub("", line, count=1))
+    return None if _LAYOUT.fullmatch(line) else Draft(_BULLET.sub("", line, count=1), source_id=source)
 
 
-def _from_export(item: Any) -> Draft:
-    fields = _fields(item)
+def _from_export(item: Any, source: str) -> Draft:
+    fields = _fields(item, source)
     # An export always states the status. Without one, an inferred entry with a quote is a model's proposal.
     if fields.get("origin") == "inferred" and fields.get("quote"):
         fields.setdefault("status", "pending")
     return Draft(**fields)
 
 
-def _from_proposal(item: Any) -> Draft:
-    return Draft(**_fields(item))._replace(status="pending", origin="inferred", created_at=None)
+def _from_proposal(item: Any, source: str) -> Draft:
+    return Draft(**_fields(item, source))._replace(status="pending", origin="inferred", created_at=None)
 
 
-def _fields(item: Any) -> dict[str, Any]:
+def _fields(item: Any, source: str) -> dict[str, Any]:
     if not isinstance(item, dict):
         raise BadInput('it must be an object, such as {"text": "I live in York"}')
     fields = {key.lower(): value for key, value in item.items() if key.lower() in Draft._fields and value is not None}
@@ -127,4 +137,7 @@ def _fields(item: Any) -> dict[str, Any]:
         raise BadInput("text is missing")
     if not isinstance(warnings := fields.get("warnings", []), list):
         raise BadInput("warnings must be a list of strings")
-    return fields | {"warnings": tuple(warnings)}
+    for field in ("kind", "origin", "status", "importance"):
+        if isinstance(value := fields.get(field), str):
+            fields[field] = _CHOICES_AS_TYPED.get(value.strip().lower(), value)
+    return {"source_id": source} | fields | {"warnings": tuple(warnings)}

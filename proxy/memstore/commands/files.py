@@ -19,6 +19,8 @@ def read(name: str, limit: int) -> bytes:
     try:
         with click.open_file(name, "rb") as file:
             return bytes(file.read(limit + 1))
+    except FileNotFoundError:
+        raise BadInput(f"there is no file {name} (a container gets yours on standard input: - < FILE)") from None
     except OSError as error:
         raise BadInput(f"cannot read {label(name)}: {error.strerror}") from error
 
@@ -27,7 +29,8 @@ def write(name: str, pieces: Iterable[bytes]) -> None:
     """A file is new and private, and is on disk in full when this returns."""
     try:
         if name == "-":
-            sys.stdout.buffer.writelines(pieces)
+            for piece in pieces:
+                sys.stdout.buffer.write(piece)
             sys.stdout.buffer.flush()
         else:
             _write_new_file(Path(name), pieces)

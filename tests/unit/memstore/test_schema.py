@@ -1,0 +1,41 @@
+"""The files in formats/ were written by released versions. Never change one: add one for each new format."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from memstore.entries import Draft, Entry
+from memstore.schema import MIGRATIONS
+
+FORMATS = Path(__file__).parent / "formats"
+EVERY_FORMAT = [FORMATS / f"format-{version}.db" for version in range(1, len(MIGRATIONS) + 1)]
+# fmt: off
+ENTRIES = [
+    Entry(1, "My name is Zoë 🌻", "fact", "stated", 2, "approved", "remember: My name is Zoë 🌻", "memproxy", "", (),
+          None, "2026-10-27T09:00:00Z"),
+    Entry(3, "I use Debian, not Windows", "correction", "inferred", 3, "approved", "it's Debian", "chat1.md",
+          "No, it's Debian.", (), None, "2026-10-28T09:00:00Z"),
+    Entry(4, "I have 2 cats", "fact", "inferred", 1, "pending", "my cats", "chat1.md", "I fed my cats.",
+          ("2 is not in the chat",), "2999-12-31", "2026-10-29T09:00:00Z"),
+    Entry(5, "I like jazz", "fact", "stated", 2, "rejected", "", "", "", (), None, "2026-10-30T09:00:00Z"),
+]
+# fmt: on
+
+
+def assert_whole(store):
+    assert store.find() == ENTRIES
+    assert store.propose([Draft(entry.text) for entry in ENTRIES]).added == 0
+    assert store.add(Draft("Entry 6 was forgotten")).entry.id == 7
+
+
+@pytest.mark.parametrize("file", EVERY_FORMAT, ids=lambda file: file.name)
+class TestEveryFormat:
+    def test_opens_whole(self, file, store, memdir):
+        memdir.mkdir()
+        shutil.copy(file, store.database.path)
+        assert_whole(store)
+
+    def test_restores_whole(self, file, store, memstore):
+        memstore("restore", file)
+        assert_whole(store)
