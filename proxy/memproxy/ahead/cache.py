@@ -1,0 +1,73 @@
+"""Fills llama-server's prompt cache, a few tokens at a time.
+
+The server works in a slot and keeps other prompts in RAM. It saves the slot there, and looks there for a better
+start, only when a request shares less than half of the slot's prompt. Otherwise it cuts the slot's prompt back to
+what they share, and the rest is lost.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from memproxy.upstream import RawHeaders, Upstream
+
+Tokens = list[int]
+
+# The server cannot be stopped within a batch, which by default is 2,048 tokens. So each request is a short step.
+STEP_TOKENS = 16
+_PARKED = [900, 901, 902]  # any tokens that no prompt starts with
+
+
+class PromptCache:
+    def __init__(self, upstream: Upstream, before_step: Callable[[], Awaitable[None]]) -> None:
+        self.credentials: RawHeaders = upstream.own_credentials
+        self.held: Tokens = []  # the prompt last read. A request for less of it would cut it back.
+        self._upstream = upstream
+        self._before_step = before_step
+
+    async def read(self, tokens: Tokens) -> None:
+        """Leave these tokens in the slot."""
+        known = shared_length(self.held, tokens)
+        for end in [*range(known + STEP_TOKENS, len(tokens), STEP_TOKENS), len(tokens)]:
+            await self._before_step()
+            await self._complete(tokens[:end])
+            self.held = tokens[:end]
+
+    async def read_aside(self, tokens: Tokens) -> None:
+        """Read the tokens without losing the prompt in the slot. Both end up in RAM, even if this is cancelled."""
+        # Read from the very start, the first step shares so little with the slot that the server saves it.
+        held, self.held = self.held, []
+        try:
+            await self.read(tokens)
+        finally:
+            self.held = held
+            await self.park()
+
+    async def park(self) -> None:
+        """Move the slot's prompt to RAM, so that the next request gets the best of all that is there."""
+        await self._complete(_PARKED, to_the_end=True)
+
+    async def can_keep_two(self) -> bool:
+        """Rehearse `read_aside` on a few tokens. It fails without a RAM cache, and with some arrangements of slots."""
+        first = list(range(910, 918))
+        for tokens in (first, first[:3], _PARKED):
+            await self._complete(tokens)
+        timings = (await self._complete([*first, 918])).get("timings")
+        return isinstance(timings, dict) and timings.get("cache_n") == len(first)
+
+    async def _complete(self, tokens: Tokens, *, to_the_end: bool = False) -> dict[str, Any]:
+        body = {"prompt": tokens, "n_predict": 0, "cache_prompt": True, "response_fields": ["timings"]}
+        request = asyncio.create_task(self._upstream.ask("/completion", self.credentials, body))
+        try:
+            return await asyncio.shield(request)
+        except asyncio.CancelledError:
+            # A chat that found this slot busy would be given another, which lacks its history.
+            if not to_the_end and (await self._upstream.capacity(self.credentials)).slots == 1:
+                request.cancel()
+            await asyncio.gather(request, return_exceptions=True)
+            raise
+
+
+def shared_length(one: Tokens, other: Tokens) -> int:
+    differences = (at for at, (mine, theirs) in enumerate(zip(one, other, strict=False)) if mine != theirs)
+    return next(differences, min(len(one), len(other)))

@@ -1,0 +1,1 @@
+"""What happens to a chat on its way to the model and back."""

@@ -1,0 +1,78 @@
+"""The proxy's view of the store: always current, and with no copy left of what has been forgotten."""
+
+import asyncio
+import logging
+from typing import NamedTuple
+
+from memproxy.activity import Activity
+from memproxy.chat.conversations import Conversations
+from memproxy.chat.plan import Plan
+from memproxy.chat.request import Chat
+from memproxy.options import Settings
+from memstore.entries import Entry
+from memstore.recall.recaller import Recaller
+from memstore.store import Filter, Revision, Store
+
+log = logging.getLogger(__name__)
+
+
+class Snapshot(NamedTuple):
+    revision: Revision
+    standing: list[Entry]
+    approved: int
+
+
+class Memory:
+    def __init__(self, settings: Settings) -> None:
+        self.store = Store(settings.db)
+        self.recaller = Recaller(self.store, settings.embedding_model)
+        self.conversations = Conversations()
+        self.activity = Activity()
+        self._settings = settings
+        self._lock = asyncio.Lock()
+        self._snapshot = self._read(None)
+        self._log_count()
+
+    async def current(self) -> Snapshot:
+        """Raises StoreUnavailable rather than let a chat go on with old memory or none."""
+        async with self._lock:
+            old, new = self._snapshot, await asyncio.to_thread(self._read, self._snapshot)
+            if new.revision.epoch != old.revision.epoch:
+                entries = await asyncio.to_thread(self.store.get_many, self.conversations.entry_ids())
+                self.conversations.keep_only(entry for entry in entries if entry.live)
+                self.activity.wipe()
+            self._snapshot = new
+            if (new.approved, len(new.standing)) != (old.approved, len(old.standing)):
+                self._log_count()
+            return new
+
+    def can_recall(self, snapshot: Snapshot) -> bool:
+        return self._settings.recall_chars > 0 and snapshot.approved > len(snapshot.standing)
+
+    async def recall(self, chat: Chat, snapshot: Snapshot) -> tuple[Entry, ...]:
+        if not self.can_recall(snapshot):
+            return ()
+        matches = await asyncio.to_thread(
+            self.recaller.recall,
+            chat.question,
+            previous=chat.previous_question,
+            standing={entry.id for entry in snapshot.standing},
+            budget=self._settings.recall_chars,
+        )
+        return tuple(match.entry for match in matches)
+
+    def keep(self, chat: Chat, plan: Plan, made_from: Snapshot, *, through: int) -> None:
+        """Note what the conversation was sent, unless some of that may have been forgotten since."""
+        if made_from.revision.epoch == self._snapshot.revision.epoch:
+            self.conversations.keep(chat, plan, through=through)
+
+    def _read(self, known: Snapshot | None) -> Snapshot:
+        # The revision is read first, so a change that slips in between is seen as one at the next look.
+        revision = self.store.revision()
+        if known and revision == known.revision:
+            return known
+        return Snapshot(revision, self.store.standing(self._settings.limit), self.store.count(Filter("approved")))
+
+    def _log_count(self) -> None:
+        snapshot = self._snapshot
+        log.info("memory: %d approved entries, %d in every chat", snapshot.approved, len(snapshot.standing))
