@@ -57,7 +57,7 @@ class Client:
         self._model = model
         key = os.environ.get("LLAMA_API_KEY", "").strip()
         self._http = httpx.Client(
-            headers={"Authorization": b"Bearer " + os.fsencode(key)} if key else {},
+            headers={b"Authorization": b"Bearer " + os.fsencode(key)} if key else {},
             timeout=httpx.Timeout(timeout, connect=min(timeout, connect_timeout)),
             # llama-server drops idle connections without notice, which would fail the next request on one.
             limits=httpx.Limits(max_keepalive_connections=0),

@@ -1,0 +1,121 @@
+"""The checks that stand between a model's suggestion and a proposal. No model is involved."""
+
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple, TypedDict
+
+from memproposer.chunks import Chunk, split_sentences
+from memproposer.doubts import doubts
+from memproposer.prompt import MAX_QUOTE_CHARS, MAX_SUGGESTIONS, MAX_TEXT_CHARS
+from memproposer.prose import MIN_QUOTE_CHARS
+
+_CONTEXT_CHARS = 500  # on each side of a quote, where its sentence runs on
+_TOKEN = re.compile(r"\w+|\S")
+_QUOTE_MARKS = ("'‘’", '"“”')
+_EDGE_MARKS = " .,;:!?…。\"'“”‘’"
+# Chinese, Japanese and Thai put no space between words, so a quote may start and end anywhere in them.
+_SPACED_LETTER = r"[^\W\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+class Proposal(TypedDict):
+    text: str
+    quote: str
+    kind: str
+    origin: str
+    importance: int
+    source_id: str
+    sentence: str
+    warnings: list[str]
+
+
+class Dropped(NamedTuple):
+    suggestion: Any
+    reason: str
+
+
+class Checker:
+    """Remembers the run's proposals, so as to drop repeats."""
+
+    def __init__(self, earlier: Iterable[Proposal] = ()) -> None:
+        self._seen = {_folded(proposal["text"]) for proposal in earlier}
+
+    def check(self, suggestions: list[Any], chunk: Chunk) -> tuple[list[Proposal], list[Dropped]]:
+        kept: list[Proposal] = []
+        dropped = []
+        for suggestion in suggestions:
+            verdict = _proposal(suggestion, chunk)
+            if isinstance(verdict, str):
+                dropped.append(Dropped(suggestion, verdict))
+            elif _folded(verdict["text"]) in self._seen:
+                dropped.append(Dropped(suggestion, "a repeat"))
+            elif len(kept) == MAX_SUGGESTIONS:
+                dropped.append(Dropped(suggestion, f"more than {MAX_SUGGESTIONS} from one chunk"))
+            else:
+                self._seen.add(_folded(verdict["text"]))
+                kept.append(verdict)
+        return kept, dropped
+
+
+def _proposal(suggestion: Any, chunk: Chunk) -> Proposal | str:
+    """The proposal, or the reason why there is none."""
+    match suggestion:
+        case {"quote": str(quote), "text": str(text)}:
+            text = " ".join(_UNSTORABLE.sub("", text).split())
+        case _:
+            return "it lacks a quote or a text"
+    if len(quote.strip()) < MIN_QUOTE_CHARS:
+        return f"the quote is shorter than {MIN_QUOTE_CHARS} characters"
+    if not (found := find_quote(quote, chunk.text)):
+        return "the quote is not in the transcript"
+    if not text:
+        return "the text is empty"
+    if len(text) > MAX_TEXT_CHARS:
+        return f"the text is longer than {MAX_TEXT_CHARS} characters"
+    return Proposal(
+        text=text,
+        quote=found[0],
+        kind="correction" if str(suggestion.get("kind")).strip().lower() == "correction" else "fact",
+        origin="inferred",
+        importance=2,
+        source_id=chunk.source,
+        sentence=_sentence_around(found),
+        warnings=doubts(text, chunk.text),
+    )
+
+
+def find_quote(quote: str, text: str) -> re.Match[str] | None:
+    """Where the quote's words stand in the text: whole, in order, and with none left out between them."""
+    forms = [quote, quote.strip(_EDGE_MARKS)]  # models end a quote with a full stop wherever they stop copying
+    if len(quote) == MAX_QUOTE_CHARS:  # the grammar stopped it, perhaps within a word
+        forms.append(re.sub(r"\w+$", "", quote))
+    for form in forms:
+        if len(form.strip()) >= MIN_QUOTE_CHARS:
+            found = re.search(_pattern(form), text, re.IGNORECASE)
+            if found and len(found[0]) >= MIN_QUOTE_CHARS:
+                return found
+    return None
+
+
+def _pattern(quote: str) -> str:
+    tokens = (
+        next((f"[{marks}]" for marks in _QUOTE_MARKS if token in marks), re.escape(token))
+        for token in _TOKEN.findall(quote)
+    )
+    word_edge = f"(?:(?<!{_SPACED_LETTER})|(?!{_SPACED_LETTER}))"
+    # "I can" is not what "I can't" says.
+    return word_edge + rf"{word_edge}\s*".join(tokens) + rf"{word_edge}(?!(?<=n)['’]t\b)"
+
+
+def _sentence_around(quote: re.Match[str]) -> str:
+    start = end = 0
+    for sentence in split_sentences(quote.string):
+        if end <= quote.start():
+            start = end
+        if (end := end + len(sentence)) >= quote.end():
+            break
+    return quote.string[max(start, quote.start() - _CONTEXT_CHARS) : min(end, quote.end() + _CONTEXT_CHARS)].strip()
+
+
+def _folded(text: str) -> str:
+    return text.casefold().replace("’", "'").rstrip(". ")

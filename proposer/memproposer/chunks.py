@@ -1,0 +1,99 @@
+"""Cuts the operator's words into sentences, and packs those not yet read into chunks."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memproposer.prose import own_paragraphs
+from memproposer.transcripts.conversation import Conversation, LeftOut
+
+_SENTENCE_END = re.compile(r"""[.!?…]["'”’)\]]{0,3}[ \n]|[。！？]\s?|\n""")
+_ABBREVIATED = re.compile(r"(?:\b(?:e\.g|i\.e|vs|cf|approx|Mrs?|Ms|Dr|Prof|St|[A-Z])|(?:^|\n)\d{1,2})\. $")
+_LIST_ITEM = re.compile(r"[-*+•#|]|\d{1,3}[.)] ")
+_WRAPPED_LINE_CHARS = 50
+
+
+class Sentence(NamedTuple):
+    text: str  # with the space or line break that follows it
+    digest: str
+
+
+class Chunk(NamedTuple):
+    source: str
+    key: str  # its conversation's, in the state file
+    text: str
+    digests: tuple[str, ...]  # of its sentences
+
+
+def digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="backslashreplace"), digest_size=8).hexdigest()
+
+
+def split_sentences(text: str) -> Iterator[str]:
+    """Pieces that add up to the text again."""
+    start = 0
+    for match in _SENTENCE_END.finditer(text):
+        end = match.end()
+        if match[0] == "\n" and _is_wrapped(text, end):
+            continue
+        if match[0] == ". " and _ABBREVIATED.search(text, max(0, end - 8), end):
+            continue
+        yield text[start:end]
+        start = end
+    if start < len(text):
+        yield text[start:]
+
+
+def _is_wrapped(text: str, next_line: int) -> bool:
+    """Whether the line before ends only because an editor's margin was reached."""
+    full = next_line > _WRAPPED_LINE_CHARS and "\n" not in text[next_line - _WRAPPED_LINE_CHARS : next_line - 1]
+    return full and not _LIST_ITEM.match(text, next_line)
+
+
+def new_chunks(conversation: Conversation, key: str, done: set[str], limit: int) -> Iterator[Chunk]:
+    """Chunks of the sentences that are not in `done`, which grows by them. A turn is split only if it must be."""
+    held: list[Sentence] = []
+    room = limit + 1  # the last sentence's line break is not sent
+    for turn in conversation.turns:
+        sentences = list(_new_sentences(turn, done, limit, conversation.left_out))
+        whole = sum(len(sentence.text) for sentence in sentences) <= limit + 1
+        for group in [sentences] if whole else ([sentence] for sentence in sentences):
+            chars = sum(len(sentence.text) for sentence in group)
+            if held and chars > room:
+                yield _chunk(conversation.source, key, held)
+                held, room = [], limit + 1
+            held += group
+            room -= chars
+    if held:
+        yield _chunk(conversation.source, key, held)
+
+
+def _new_sentences(turn: str, done: set[str], limit: int, left_out: Counter[LeftOut]) -> Iterator[Sentence]:
+    for paragraph in own_paragraphs(turn, left_out):
+        mark = ""
+        for sentence in split_sentences(paragraph + "\n"):
+            for piece in _within(sentence, limit):
+                # Chained, because "She lives in York." is another fact after another sentence.
+                mark = digest(mark + " ".join(piece.split()))
+                if mark in done:
+                    left_out[LeftOut.DONE] += len(piece)
+                else:
+                    done.add(mark)
+                    yield Sentence(piece, mark)
+
+
+def _within(sentence: str, limit: int) -> Iterator[str]:
+    """A sentence that is longer than a chunk, cut between words where it has any."""
+    start, length = 0, len(sentence.rstrip())
+    while length - start > limit:
+        end = sentence.rfind(" ", start + 1, start + limit + 1) + 1 or start + limit
+        yield sentence[start:end]
+        start = end
+    yield sentence[start:]
+
+
+def _chunk(source: str, key: str, sentences: list[Sentence]) -> Chunk:
+    text = "".join(sentence.text for sentence in sentences).strip()
+    return Chunk(source, key, text, tuple(sentence.digest for sentence in sentences))

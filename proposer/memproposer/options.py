@@ -1,0 +1,44 @@
+"""The kinds of value that the command's options take."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from llamalink.profiles import PROFILES
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+_URL = re.compile(r"https?://[^/\s]+\S*")
+
+
+def memdir() -> Path:
+    return Path(os.environ.get("MEMDIR") or "~/memstore").expanduser()
+
+
+def option(flag: str, **settings: Any) -> Callable[[_Command], _Command]:
+    """An option that can also be set by its PROPOSE_ variable."""
+    variable = "PROPOSE_" + flag.removeprefix("--").replace("-", "_").upper()
+    return click.option(flag, envvar=variable, show_envvar=True, **settings)
+
+
+def url(value: str) -> str:
+    if not _URL.fullmatch(value):
+        raise ValueError(f"{value!r} is not an address such as http://127.0.0.1:8080")
+    return value
+
+
+def servers(value: str) -> dict[str, str]:
+    pairs = [pair.strip().partition("=") for pair in value.split(",") if pair.strip()]
+    if any(profile not in PROFILES for profile, _, _ in pairs):
+        raise ValueError(f"give PROFILE=URL pairs with commas between them; the profiles are {', '.join(PROFILES)}")
+    return {profile: url(address) for profile, _, address in pairs}
+
+
+def pattern(value: str) -> re.Pattern[str]:
+    try:
+        return re.compile(value)
+    except re.error as error:
+        raise ValueError(f"{value!r} is not a regular expression: {error}") from None

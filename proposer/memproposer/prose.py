@@ -1,0 +1,87 @@
+"""The operator's own words in a turn: what is left without code, pasted output and quotations."""
+
+import re
+import unicodedata
+from collections import Counter
+from itertools import groupby
+
+from memproposer.transcripts.conversation import LeftOut
+from memproposer.transcripts.fences import fenced_blocks
+
+MIN_QUOTE_CHARS = 8
+_MIN_PASTED_LINES = 3
+
+_NOISE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\ufeff\u200b]|\\(data:[\\w/+.-]{1,99};base64,[\\w+/=]*\\)")
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_RULE = re.compile(r"[-*_=]{3,}")
+_MACHINE_LINE = re.compile(
+    r"""
+    # Stack traces and compilers' messages
+      ^\s*(?:Traceback\ \(|File\ ".*",\ line\ \d|at\ [\w.$<>]+\ ?\(|[\^~]+$)
+    | ^\s*(?:[\w.]+(?:Error|Exception)(?::|$)|[\w/.-]+\.[a-z]+:\d+(?::\d+)?:\ )
+    # Logs: a time, then a level or a program's tag
+    | ^(?:\W{0,2}\d{2,4}[-/:.]\d\d|\w{3}\ [\ \d]\d\ \d\d:).{0,60}
+      (?:\b(?:DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b|\[\d+\]:|\[(?:error|warn|info)\]|\ kernel:)
+    # Shell prompts
+    | ^\s*(?:\$\ \S|>>>\ |\w+@[\w.-]+:\S*[$\#]\ )
+    # Code, markup and JSON
+    | ^\s*(?:(?:def|class|if|elif|for|while|with)\b.*[(\[=].*:$|(?:from\ \S+\ )?import\ [\w.]+(?:$|,|\ as))
+    | ^\s*(?:[\w.\[\]]+\ ?[-+]?=\ ?(?:\S+$|[\w.]+\()|[\w.]+\(.*\)$|</?\w+[^<>]*>$|"[\w-]+":\ )
+    | ^(?:\ {4}|\t)(?![-*+•]\ |\d+[.)]\ )(?:.*(?:[={}]|\w\()|\s*(?:return|raise|pass|break|continue)\b)
+    | (?:[{}]|[)\]'"\d];)$
+    """,
+    re.VERBOSE,
+)
+_FIRST_PERSON = re.compile(r"\b(?:I['’ ]|(?i:my|we|our) )")
+
+
+def own_paragraphs(turn: str, left_out: Counter[LeftOut]) -> list[str]:
+    """The turn's paragraphs, with spacing made plain. What is dropped is counted in `left_out`."""
+    turn = unicodedata.normalize("NFC", _HALF_CHARACTER.sub("\ufffd", _NOISE.sub("", turn)))
+    lines = [line.rstrip() for line in turn.splitlines()]
+    for drop in (_drop_fenced, _drop_quoted, _drop_pasted):
+        drop(lines, left_out)
+    lines = ["" if _RULE.fullmatch(line) else " ".join(line.split()) for line in lines]
+    paragraphs = ["\n".join(group) for filled, group in groupby(lines, key=bool) if filled]
+    if (chars := len("\n".join(paragraphs))) < MIN_QUOTE_CHARS:
+        left_out[LeftOut.SHORT] += chars
+        return []
+    return paragraphs
+
+
+def _drop_fenced(lines: list[str], left_out: Counter[LeftOut]) -> None:
+    for first, last in list(fenced_blocks(lines)):
+        words_before = re.split("```|~~~", lines[first], maxsplit=1)[0]
+        # With no end to go by, the lines below an open fence are left to the test for pasted text.
+        left_out[LeftOut.CODE] += _blank(lines, range(first, (last or first) + 1)) - len(words_before)
+        lines[first] = words_before
+
+
+def _drop_quoted(lines: list[str], left_out: Counter[LeftOut]) -> None:
+    quoted = [index for index, line in enumerate(lines) if line == ">" or line.startswith("> ")]
+    if len(quoted) < sum(bool(line) and not _RULE.fullmatch(line) for line in lines):
+        left_out[LeftOut.QUOTED] += _blank(lines, quoted)
+    elif quoted:  # some exporters set each whole turn as a quotation
+        lines[:] = [line.removeprefix(">").removeprefix(" ") for line in lines]
+        _drop_fenced(lines, left_out)
+
+
+def _drop_pasted(lines: list[str], left_out: Counter[LeftOut]) -> None:
+    """Reading a log costs minutes and skipping a fact loses it, so only a run of unmistakable lines goes."""
+    filled = [index for index, line in enumerate(lines) if line]
+    if len(filled) >= _MIN_PASTED_LINES:
+        for pasted, group in groupby(filled, key=lambda index: _is_machine_line(lines[index])):
+            if len(run := list(group)) >= _MIN_PASTED_LINES and pasted:
+                left_out[LeftOut.PASTED] += _blank(lines, run)
+
+
+def _is_machine_line(line: str) -> bool:
+    ends = line if len(line) <= 300 else line[:200] + line[-100:]  # bounds the pattern's backtracking
+    return bool(_MACHINE_LINE.search(ends)) and not _FIRST_PERSON.search(line)
+
+
+def _blank(lines: list[str], indexes: range | list[int]) -> int:
+    chars = sum(len(lines[index]) + 1 for index in indexes)
+    for index in indexes:
+        lines[index] = ""
+    return chars
