@@ -41,6 +41,9 @@ x-llama-settings: &llama-settings
   LLAMA_ARG_REASONING: ${LLAMA_REASONING:-off}
   LLAMA_ARG_THREADS: ${LLAMA_THREADS:--1}
 
+# A mount cannot be optional, so ./llama stands in when the operator names no file.
+x-own-model: &own-model { type: bind, target: /own-model, read_only: true, bind: { create_host_path: false } }
+
 x-proxy: &proxy
   <<: *python
   image: ${COMPOSE_PROJECT_NAME}-proxy
@@ -110,8 +113,7 @@ services:
       LLAMA_ARG_CACHE_RAM: ${LLAMA_4B_CACHE:-1296}
     volumes:
       - models:/models
-      # A mount cannot be optional, so a folder that exists stands in for the file.
-      - { type: bind, source: "${LLAMA_4B_MODEL:-./llama}", target: /own-model, read_only: true }
+      - { <<: *own-model, source: "${LLAMA_4B_MODEL:-./llama}" }
 
   llama-05b:
     <<: *llama
@@ -127,7 +129,7 @@ services:
       LLAMA_ARG_CACHE_RAM: ${LLAMA_05B_CACHE:-108}
     volumes:
       - models:/models
-      - { type: bind, source: "${LLAMA_05B_MODEL:-./llama}", target: /own-model, read_only: true }
+      - { <<: *own-model, source: "${LLAMA_05B_MODEL:-./llama}" }
 
   # A proxy starts while its model loads, to show a waiting page, and stops before it.
   proxy-4b:

@@ -116,6 +116,9 @@ class Stack(DockerCompose):
     def inspect(self, service):
         return json.loads(run("docker", "inspect", self.get_container(service, include_all=True).ID))[0]
 
+    def wait_for_health(self, service):
+        wait_until(lambda: self.get_container(service, include_all=True).Health == "healthy", f"{service}'s health")
+
     def url(self, profile):
         """The proxy's address, with no slash at its end."""
         return f"http://127.0.0.1:{self.settings[f'MEMPROXY_{profile.upper()}_PORT']}"
