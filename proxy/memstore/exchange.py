@@ -24,6 +24,10 @@ _TEXT_KEY = re.compile(r"""["'“]text["'”]\s*:""")
 _BULLET = re.compile(r"(?:[-*+–—]\s+|[•◦▪‣·]\s*|\d{1,3}[.)]\s+)?(?:\[[ xX]\]\s+)?")
 _LAYOUT = re.compile(r"#{1,6}\s.*|```\w*|[-*+=_#•–—\s]*")  # headings, fences, rules and empty bullets
 _CHOICES_AS_TYPED = {str(choice): choice for choice in (*KINDS, *ORIGINS, *STATUSES, *IMPORTANCES)}
+_LIST_OPENING = re.compile(r"\s*\[\s*")
+_LIST_SEPARATOR = re.compile(r"\s*(?:,\s*|(?=\]\s*\Z))")
+_LIST_CLOSING = re.compile(r"\]\s*")
+_decode_item = json.JSONDecoder().raw_decode
 _encode_readably = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -76,28 +80,35 @@ def _decode(data: bytes, name: str) -> str:
     return str(match)
 
 
-def _parse_list(text: str, name: str) -> list[Any]:
-    if not text or text.isspace():
-        raise BadInput(f"{name} is empty")
-    too_deep = BadInput(f"{name} nests deeper than the limit of {MAX_NESTING} levels")
+def _parse_list(text: str, name: str) -> Iterator[Any]:
+    """Item by item: parsed all at once, a file near the limit would not fit in the container's memory."""
     try:
-        items = json.loads(text)
+        if not (opening := _LIST_OPENING.match(text)):
+            problem = "is empty" if not text or text.isspace() else "is not a JSON list"
+            raise BadInput(f'{name} {problem}: it should look like [{{"text": "I live in York"}}]')
+        at = opening.end()
+        while not _LIST_CLOSING.fullmatch(text, at):
+            item, at = _decode_item(text, at)
+            if _nests_deeper(item, MAX_NESTING - 1):
+                raise RecursionError
+            if not (separator := _LIST_SEPARATOR.match(text, at)):
+                raise json.JSONDecodeError("Expecting a comma, or a ] that ends the file", text, at)
+            at = separator.end()
+            yield item
     except RecursionError:
-        raise too_deep from None
+        raise BadInput(f"{name} nests deeper than the limit of {MAX_NESTING} levels") from None
     except ValueError as error:
         raise BadInput(f"{name} is not valid JSON: {error}") from None
-    if not isinstance(items, list):
-        raise BadInput(f'{name} must hold a JSON list, such as [{{"text": "I live in York"}}]')
-    level: list[Any] = [items]
-    for _ in range(MAX_NESTING):
-        children = (child for node in level for child in (node.values() if isinstance(node, dict) else node))
-        level = [child for child in children if isinstance(child, (list, dict))]
-    if level:
-        raise too_deep
-    return items
 
 
-def _drafts(name: str, unit: str, items: list[Any], convert: Callable[[Any, str], Draft | None]) -> list[Draft]:
+def _nests_deeper(value: Any, levels: int) -> bool:
+    if not isinstance(value, (list, dict)):
+        return False
+    children = value.values() if isinstance(value, dict) else value
+    return not levels or any(_nests_deeper(child, levels - 1) for child in children if not isinstance(child, str))
+
+
+def _drafts(name: str, unit: str, items: Iterable[Any], convert: Callable[[Any, str], Draft | None]) -> list[Draft]:
     """An item that names no source has the file as its source, so that `forget --source` can take a load back."""
     source = visible(PurePath(name).name)
     drafts = []

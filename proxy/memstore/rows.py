@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from memstore.entries import MAX_TEXT_CHARS, SURROGATE, Draft, Entry, Kind, Status, fingerprint, now
+from memstore.entries import DEFAULT_IMPORTANCE, MAX_TEXT_CHARS, SURROGATE, Draft, Entry, Kind, Status, fingerprint, now
 from memstore.errors import NoSuchEntry
 
 _SELECT = f"SELECT {', '.join(Entry._fields)} FROM entries"
@@ -16,8 +16,12 @@ _INSERT_UNKNOWN = (
     f" WHERE NOT EXISTS (SELECT 1 FROM entries WHERE fingerprint = ?{len(_COLUMNS)})"
 )
 _AMONG = "id IN (SELECT value FROM json_each(?))"
+_IS_ORDINARY = f"status = 'approved' AND kind = 'fact' AND importance = {DEFAULT_IMPORTANCE} AND expires_on IS NULL"
 _WARNINGS = Entry._fields.index("warnings")
 _MAX_SEARCH_WORDS = 100  # SQLite limits the depth of an expression
+
+# An id, a text, and whether the entry is an approved, lasting fact of ordinary importance.
+Outline = tuple[int, str, bool]
 
 
 class Filter(NamedTuple):
@@ -35,6 +39,10 @@ def select(db: sqlite3.Connection, condition: str, *values: Any) -> list[Entry]:
         fields[_WARNINGS] = () if row[_WARNINGS] == "[]" else tuple(json.loads(row[_WARNINGS]))
         entries.append(Entry._make(fields))
     return entries
+
+
+def outline(db: sqlite3.Connection, condition: str, *values: Any) -> list[Outline]:
+    return db.execute(f"SELECT id, text, {_IS_ORDINARY} FROM entries WHERE {condition}", values).fetchall()
 
 
 def among(db: sqlite3.Connection, ids: Iterable[int]) -> list[Entry]:

@@ -31,7 +31,7 @@ from memstore.rows import Filter
 __all__ = ["Filter", "Loaded", "Revision", "Saved", "Source", "Store"]
 
 _LIVE = "status = 'approved' AND (expires_on IS NULL OR expires_on >= ?)"
-_BATCH = 2_000
+_BATCH = 5_000
 
 
 class Saved(NamedTuple):
@@ -71,18 +71,22 @@ class Store:
         with self.database.reading() as db:
             return rows.select(db, f"{condition} ORDER BY {order} LIMIT ? OFFSET ?", *values, limit, offset)
 
-    def batches(self, where: Filter) -> Iterator[list[Entry]]:
-        """`find` in little memory. No lock is held between batches, so a reader who dawdles stops no writer."""
+    def outline(self, where: Filter) -> Iterator[list[rows.Outline]]:
+        """A quicker `find`, in batches. No lock is held between them, so a reader who dawdles stops no writer."""
         condition, values = rows.condition(where)
         after = 0
         while True:
             with self.database.reading() as db:
-                batch = rows.select(db, f"{condition} AND id > ? ORDER BY id LIMIT ?", *values, after, _BATCH)
-            if batch:
-                yield batch
-            if len(batch) < _BATCH:
+                batch = rows.outline(db, f"{condition} AND id > ? ORDER BY id LIMIT ?", *values, after, _BATCH)
+            if not batch:
                 return
-            after = batch[-1].id
+            yield batch
+            after = batch[-1][0]
+
+    def ids(self, where: Filter) -> list[int]:
+        condition, values = rows.condition(where)
+        with self.database.reading() as db:
+            return [row[0] for row in db.execute(f"SELECT id FROM entries WHERE {condition} ORDER BY id", values)]
 
     def count(self, where: Filter | None = None) -> int:
         condition, values = rows.condition(where or Filter())

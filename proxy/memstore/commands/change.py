@@ -57,7 +57,7 @@ def approve(
     """Let entries reach the model."""
     if bool(ids) == everything:
         raise click.UsageError("Give either the ids to approve or --all.")
-    chosen = ids or [entry.id for entry in store.find(Filter("pending"))]
+    chosen = ids or store.ids(Filter("pending"))
     if not chosen:
         hint("Nothing is pending.")
         return

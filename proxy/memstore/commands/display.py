@@ -30,7 +30,11 @@ def flags(entry: Entry) -> list[str]:
 
 def line(entry: Entry) -> str:
     marks = flags(entry)
-    return f"{entry.id:>4}  {'[' + ', '.join(marks) + '] ' if marks else ''}{visible(entry.text)}"
+    return ordinary_line(entry.id, f"[{', '.join(marks)}] {entry.text}" if marks else entry.text)
+
+
+def ordinary_line(entry_id: int, text: str) -> str:
+    return f"{str(entry_id).rjust(4)}  {visible(text)}"
 
 
 def report(verb: str, entries: Iterable[Entry]) -> None:

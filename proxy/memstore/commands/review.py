@@ -39,7 +39,7 @@ _ALIASES = {"y": "a", "n": "r", " ": "s"}
 @click.pass_obj
 def review(store: Store, source: str | None, proposals: Path, embedding_model: str) -> None:
     """Go through the pending entries, with one key for each. Each decision is saved at once."""
-    if pending := [entry.id for batch in store.batches(Filter("pending", source_id=source)) for entry in batch]:
+    if pending := store.ids(Filter("pending", source_id=source)):
         with closing(Recaller(store, embedding_model)) as recaller:
             _Review(store, recaller, pending).run()
     else:

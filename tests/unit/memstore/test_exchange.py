@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -41,6 +42,10 @@ def test_only_text_is_required_and_the_file_is_the_source():
     assert read_import(b'[{"text": "x", "mood": "ok", "kind": null}]', "a/b.json") == [Draft("x", source_id="b.json")]
 
 
+def test_a_comma_may_follow_the_last_item():
+    assert texts(b' [ {"text": "a"} , {"text": "b"},\n]\n') == ["a", "b"]
+
+
 def test_choices_may_be_typed_loosely():
     (draft,) = read_import(b'[{"Text": "x", "kind": " Correction", "importance": "3", "Status": "REJECTED"}]', "f")
     assert (draft.kind, draft.importance, draft.status) == ("correction", 3, "rejected")
@@ -60,8 +65,12 @@ def test_a_proposal_cannot_approve_itself():
     ("data", "name", "complaint"),
     [
         (b'[{"text": "a"}, {"text": "b"', "cut.txt", "cut.txt is not valid JSON"),
-        (b'```json\n[{"text": "a"}]\n```', "f.txt", "not valid JSON"),
-        (b'{"text": "a"}', "f", "must hold a JSON list"),
+        (b'```json\n[{"text": "a"}]\n```', "f.txt", "is not a JSON list"),
+        (b'{"text": "a"}', "f", "is not a JSON list"),
+        (b'[{"text": "a"},', "f", "not valid JSON"),
+        (b'[{"text": "a"}', "f", "not valid JSON"),
+        (b'[{"text": "a"} {"text": "b"}]', "f", "Expecting a comma"),
+        (b'[{"text": "a"}]\n[{"text": "b"}]', "f", "ends the file: line 1"),
         (b'["a"]', "f", "item 1: it must be an object"),
         (b'[{"text": "a"}, {"fact": "b"}]', "f", "item 2: text is missing"),
         (b'[{"text": "a", "warnings": "w"}]', "f", "warnings must be a list"),
@@ -113,6 +122,19 @@ def test_an_export_imports_unchanged_and_cannot_drive_a_terminal(drafts):
     exported = "".join(export_json(Entry(7, *draft) for draft in drafts))
     assert read_import(exported.encode(), "standard input") == drafts
     assert exported.replace("\n", "").isprintable()
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(["[", "]", ",", " ", '{"text": "a"}']), max_size=6).map("".join))
+def test_a_list_is_accepted_exactly_when_it_is_json_but_for_a_last_comma(rest):
+    try:
+        items = json.loads(re.sub(r"(?<=})\s*,\s*]\s*$", "]", "[" + rest))
+        expected = [item["text"] for item in items]
+    except (ValueError, TypeError):
+        with pytest.raises(BadInput):
+            texts(f"[{rest}".encode(), "f.json")
+    else:
+        assert texts(f"[{rest}".encode(), "f.json") == expected
 
 
 @given(st.binary(max_size=40) | st.dictionaries(st.sampled_from(Draft._fields), JSON, max_size=2))

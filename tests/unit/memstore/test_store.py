@@ -96,14 +96,14 @@ def test_search_words_are_only_text(store, words, found):
     assert texts(store.find(Filter(words=words))) == found
 
 
-def test_batches_hold_no_lock_and_miss_nothing(store, monkeypatch):
+def test_an_outline_holds_no_lock_and_misses_nothing(store, monkeypatch):
     monkeypatch.setattr("memstore.store._BATCH", 2)
     monkeypatch.setattr("memstore.database.BUSY_TIMEOUT_SECONDS", 0)
     store.load([Draft("a"), Draft("b"), Draft("no", status="pending"), Draft("c")])
-    batches = store.batches(Filter("approved"))
-    assert texts(next(batches)) == ["a", "b"]
+    batches = store.outline(Filter("approved"))
+    assert next(batches) == [(1, "a", True), (2, "b", True)]
     store.add(Draft("d"))
-    assert list(map(texts, batches)) == [["c", "d"]]
+    assert list(batches) == [[(4, "c", True), (5, "d", True)]]
 
 
 @pytest.mark.parametrize(

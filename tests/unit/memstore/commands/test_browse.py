@@ -39,6 +39,11 @@ def test_list_narrows_alike_as_text_and_json(memstore, options, ids):
     assert [entry["id"] for entry in json.loads(memstore("list", "--json", *options.split()).stdout)] == ids
 
 
+def test_the_quick_listing_loses_no_mark(memstore, store):
+    store.load([Draft("a", kind="correction"), Draft("b", importance=1), Draft("c", importance=3)])
+    assert memstore("list", "--all").stdout == memstore("list", "--all", "--last", 99).stdout
+
+
 def test_show(memstore):
     assert "quote       use Vim\nsource_id   chat.md\nwarnings    odd\n" in memstore("show", 3).stdout
     assert json.loads(memstore("show", 3, "--json").stdout)["warnings"] == ["odd"]
