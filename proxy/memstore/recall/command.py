@@ -5,31 +5,49 @@ from contextlib import closing
 
 import click
 
-from memstore.entries import visible
+from memstore.commands.display import count_of, hint, line
+from memstore.entries import MAX_TEXT_CHARS
 from memstore.options import limit_option
-from memstore.recall.options import budget_option, model_option
+from memstore.recall.options import NO_MODEL, budget_option, model_option
 from memstore.recall.recaller import Recaller
 from memstore.store import Store
 
 
 @click.command()
 @click.argument("question")
+@click.option("--previous", metavar="QUESTION", default="", help="The question before it, for a follow-up.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @limit_option
 @budget_option
 @model_option
 @click.pass_obj
-def recall(store: Store, question: str, as_json: bool, limit: int, recall_chars: int, embedding_model: str) -> None:
+def recall(
+    store: Store, question: str, previous: str, as_json: bool, limit: int, recall_chars: int, embedding_model: str
+) -> None:
     """Show the entries that would be sent beside QUESTION, with their scores."""
     standing = {entry.id for entry in store.standing(limit)}
-    with closing(Recaller(store, embedding_model)) as recaller:
-        recaller.wait()
-        matches = recaller.recall(question, standing=standing, budget=recall_chars)
+    matches = []
+    if not recall_chars:
+        hint("Recall is off, because --recall-chars is 0.")
+    elif len(store.standing(len(standing) + 1)) == len(standing):
+        hint("Nothing needs recalling: every approved entry is sent with every chat. To try recall, add --limit 0.")
+    else:
+        with closing(Recaller(store, embedding_model)) as recaller:
+            recaller.wait()
+            matches = recaller.recall(question, previous=previous, standing=standing, budget=recall_chars)
+            # The best of all may be missing above for a reason that the operator cannot see.
+            for best, _ in recaller.recall(question, previous=previous, standing=(), budget=MAX_TEXT_CHARS)[:1]:
+                if best.id in standing:
+                    hint(f"The best match is sent with every chat: {line(best).lstrip()}")
+                elif len(best.text) > recall_chars:
+                    hint(f"The best match, entry {best.id}, is too long: it needs --recall-chars {len(best.text)}.")
+        if not matches:
+            hint("Nothing would be recalled.")
+
     if as_json:
-        click.echo(json.dumps([match.entry._asdict() | {"score": match.score} for match in matches]))
-        return
-    for entry, score in matches:
-        click.echo(f"{score:.2f}  {entry.id}  {visible(entry.text)}")
+        click.echo(json.dumps([entry._asdict() | {"score": round(score, 3)} for entry, score in matches], indent=2))
+    else:
+        click.echo("".join(f"{score:.2f}  {line(entry)}\n" for entry, score in matches), nl=False)
 
 
 @click.command()
@@ -41,3 +59,8 @@ def reindex(store: Store, embedding_model: str) -> None:
         db.execute("DELETE FROM vectors")
     with closing(Recaller(store, embedding_model)) as recaller:
         recaller.wait()
+    with store.database.reading() as db:
+        (indexed,) = db.execute("SELECT count(*) FROM vectors").fetchone()
+    if not indexed and embedding_model != NO_MODEL and store.standing(1):
+        raise click.ClickException("no vectors could be stored")
+    click.echo(f"Stored the vectors of {count_of(indexed)}.")

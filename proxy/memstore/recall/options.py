@@ -4,7 +4,7 @@ import click
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 NO_MODEL = "none"
-DEFAULT_BUDGET = 300
+DEFAULT_BUDGET = 400
 
 model_option = click.option(
     "--embedding-model",
@@ -13,7 +13,7 @@ model_option = click.option(
     show_default=True,
     envvar="MEMSTORE_EMBEDDING_MODEL",
     show_envvar=True,
-    help=f"The model for recall by meaning: a Hugging Face name (fetched once), a folder, or {NO_MODEL} for words only.",
+    help=f"For recall by meaning: a Hugging Face name (fetched once), a folder, or {NO_MODEL} for words only.",
 )
 budget_option = click.option(
     "--recall-chars",

@@ -1,56 +1,78 @@
 """The one door to recall, for the proxy and the commands."""
 
-import re
+import threading
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from memstore.entries import Entry
-from memstore.store import Filter, Store
+from memstore.recall.match import Match
+from memstore.store import Store
 
+if TYPE_CHECKING:
+    from memstore.recall.indexes import Indexes
 
-class Match(NamedTuple):
-    entry: Entry
-    score: float
+__all__ = ["Match", "Recaller"]
+
+_QUIET_SECONDS = 2
 
 
 class Recaller:
-    """Cheap to make. Any thread may call it."""
+    """Cheap to make: numpy, the model and the indexes are loaded on first need. Any thread may call it."""
 
     def __init__(self, store: Store, model: str) -> None:
         self._store = store
+        self._model = model
+        self._lock = threading.Lock()
+        self._loaded: Indexes | None = None
 
     def recall(self, question: str, *, previous: str = "", standing: Collection[int], budget: int) -> list[Match]:
         """The live entries to send beside a question, best first, within `budget` characters."""
-        chosen = []
-        for match in self._ranked(question):
-            if match.entry.id not in standing and len(match.entry.text) <= budget:
-                chosen.append(match)
-                budget -= len(match.entry.text)
-        return chosen
+        if budget <= 0 or not self._has_live_entry_beyond(standing):
+            return []
+        return self._indexes().search(question, previous).run(standing, budget)
 
     def similar(self, text: str, *, other_than: int | None = None) -> list[Match]:
         """The approved entries that a text may update or repeat, closest first."""
-        return [match for match in self._ranked(text) if match.entry.id != other_than and match.score >= 0.5][:3]
+        return self._similar([(text, other_than)])[0]
 
     def similar_to_each(self, entries: Sequence[Entry]) -> dict[int, list[Match]]:
         """`similar` for a page of stored entries at once, by id."""
-        return {entry.id: self.similar(entry.text, other_than=entry.id) for entry in entries}
+        found = self._similar([(entry.text, entry.id) for entry in entries])
+        return {entry.id: matches for entry, matches in zip(entries, found, strict=True)}
 
     def refresh(self) -> None:
-        """Start bringing the index up to date, and return at once."""
+        """Start bringing the index up to date, without waiting for it."""
+        self._indexes().follow()
 
     def wait(self) -> None:
         """For one-shot commands: fetch the model and finish the index, with progress on stderr if that is slow."""
+        if not self._has_live_entry_beyond(()):
+            return
+        self.refresh()
+        for follower in self._indexes().followers:
+            if not follower.join(_QUIET_SECONDS):
+                from memstore.recall.progress import show_progress
+
+                show_progress(follower)
 
     def close(self) -> None:
-        """Stop the background work."""
+        """Stop the background work, keeping the vectors that are done."""
+        for follower in self._loaded.followers if self._loaded else ():
+            follower.close()
 
-    def _ranked(self, text: str) -> list[Match]:
-        asked = _words(text)
-        live = (entry for entry in self._store.find(Filter(status="approved")) if entry.live)
-        matches = [Match(entry, len(shared) / len(asked)) for entry in live if (shared := asked & _words(entry.text))]
-        return sorted(matches, key=lambda match: -match.score)
+    def _similar(self, subjects: Sequence[tuple[str, int | None]]) -> list[list[Match]]:
+        own_ids = {own_id for _, own_id in subjects if own_id is not None}
+        if not subjects or not self._has_live_entry_beyond(own_ids if len(subjects) == 1 else ()):
+            return [[] for _ in subjects]
+        return self._indexes().similar(subjects)
 
+    def _has_live_entry_beyond(self, ids: Collection[int]) -> bool:
+        return any(entry.id not in ids for entry in self._store.standing(len(ids) + 1))
 
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w{4,}", text[:2000].casefold())) - {"what", "does", "have", "with", "that", "this"}
+    def _indexes(self) -> "Indexes":
+        with self._lock:
+            if self._loaded is None:
+                from memstore.recall.indexes import Indexes
+
+                self._loaded = Indexes(self._store, self._model)
+            return self._loaded

@@ -2,8 +2,26 @@
 
 import re
 
-_HEALTH = re.compile(r"\b(allerg|anaphyla|asthma|diabet|epilep|pregnan|medicat|intoleran|coeliac|celiac)", re.I)
+_SIGNS = (
+    # Reactions
+    r"allerg\w*|anaphyla\w*|intoleran\w*|co?eliac|epi-?pen\w*|(?:gluten|dairy|nut)[- ]free|hay ?fever",
+    r"(?:gives?|brings?) \w+ (?:out in )?(?:an? )?(?:rash|hives|headaches?)|reacts? badly|bad reaction",
+    r"(?:can ?not|can['’]t|must ?not|mustn['’]t) (?:eat|drink|swim)|makes? \w+ (?:ill|sick|swell|vomit)|swallowing",
+    # Conditions
+    r"asthma\w*|(?:pre)?diabet\w*|epilep\w*|seizures?|pregnan\w*|breastfeed\w*|migraines?|cancer|melanoma|leuka?emia",
+    r"dementia|alzheimer\w*|parkinson\w*|crohn\w*|\w*(?:arthritis|colitis|hepatitis|thyroid\w*)|copd|hiv|apno?ea|gout",
+    r"blood (?:pressure|thinners?|clots?|sugar)|hypertension|heart (?:condition|attack|failure|problems?|murmur)",
+    r"disease|disorder|syndrome|diagnosed|fibrillation|angina|ha?emophilia\w*|ana?emi[ac]|osteoporosis|glaucoma",
+    r"had a stroke|immunocompromised|transplant|bipolar|schizophreni\w*|depression|ptsd|suicid\w*|self-harm\w*",
+    r"sober|(?:am|is|['’]m) an? (?:recovering )?alcoholic|in recovery|wheelchair|pacemaker|dialysis|chemo\w*",
+    # Medicines, by name and by the endings of their families
+    r"medicat\w*|prescri(?:bed|ption)|inhaler|insulin|warfarin|metformin|levothyroxine|sertraline|methotrexate",
+    r"antidepressants?|anticoagulants?|beta[- ]blockers?|takes? (?:\w+ ){0,2}(?:pills?|tablets|lithium|aspirin)",
+    r"\w{3,}(?:pril|olol|sartan|dipine|prazole|oxetine|azepam|xaban|alopram|cillin|triptan)|\w*statins?",
+    r"\d+ ?(?:mg|mcg)|emergency contact|next of kin",
+)
+_ANY_SIGN = re.compile(rf"\b(?:{'|'.join(_SIGNS)})\b", re.I)
 
 
 def concerns_safety(text: str) -> bool:
-    return _HEALTH.search(text) is not None
+    return _ANY_SIGN.search(text) is not None
