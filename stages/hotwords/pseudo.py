@@ -114,9 +114,10 @@ def _rank_terms(index: _Index, drawn: list[tuple[Array, float]]) -> list[str]:
             support[term] += score * math.sqrt(weight)
     inside = Counter(term for array, _ in drawn for term in array)
     others = index.size - len(drawn)
+    outside = {term: holders - inside[term] for term, holders in index.holders(support).items()}
     scores = {
-        term: support[term] * index.rarity(holders)
-        for term, holders in index.holders(support).items()
-        if inside[term] * others >= _LIFT * (holders - inside[term]) * len(drawn)
+        term: support[term] * index.rarity(outside[term])
+        for term in outside
+        if inside[term] * others >= _LIFT * outside[term] * len(drawn)
     }
     return sorted(scores, key=lambda term: -scores[term])

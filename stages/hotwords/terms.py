@@ -44,7 +44,7 @@ def hot_terms(text: str) -> Array:
 def words_in(text: str) -> set[str]:
     """All terms and numbers of a text, and the pieces of its compound terms: what two texts can have in common."""
     words: set[str] = set()
-    for token in set(_tokens(text.lower())):
+    for token in set(map(str.lower, _tokens(text))):
         words.update([token], re.split(r"[-._'+#]", token), _pairs(token) if _UNSPACED.match(token) else ())
     return set(filter(_is_telling, words))
 

@@ -7,6 +7,7 @@ from typing import TypedDict
 from memproxy.stages.header import WHOLE_NUMBER
 
 _LINE = re.compile(r"""["']?(.+?\.(?:py|sh))["']?(?:[\s:,;]+(.*))?""")
+_SPACED_EQUALS = re.compile(r" ?=(?: (?!\w+ ?=))?")  # in "order= enabled=no", the second key is not a value
 _SECONDS = re.compile(r"(\d{1,9}(?:\.\d*)?|\.\d+)s?")
 _SWITCH = dict.fromkeys(("yes", "true", "on", "1"), True) | dict.fromkeys(("no", "false", "off", "0"), False)
 
@@ -29,7 +30,7 @@ def parse_control(text: str, programs: Collection[str]) -> tuple[dict[str, Overr
         elif parts[1] not in programs:
             problems.append(f"line {number}: {parts[1]} is not in the stages folder")
         else:
-            for setting in re.sub(r" ?= ?", "=", parts[2] or "").split():
+            for setting in _SPACED_EQUALS.sub("=", parts[2] or "").split():
                 try:
                     overrides.setdefault(parts[1], {}).update(_parse_setting(setting))
                 except ValueError as error:

@@ -63,9 +63,12 @@ class StageRunner:
         """Returns when no stage is running or queued. Cancelling this abandons the queued work."""
         if self._queued_bytes:
             log.info("waiting for the after-reply stages (replies left: %d)", len(self._queued_bytes))
-        while self._queued_bytes or self._chains:
-            await asyncio.gather(*self._queued_bytes, *self._chains, return_exceptions=True)
-            await asyncio.sleep(0)  # lets the finished ones strike themselves off
+        try:
+            while self._queued_bytes or self._chains:
+                await asyncio.wait([*self._queued_bytes, *self._chains])
+        finally:
+            for abandoned in self._queued_bytes:
+                abandoned.cancel()
 
     async def _run_in_turn(self, stages: list[Stage], order: WorkOrder, report: Report) -> None:
         async with self._turn:

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def db(memdir):
+    return memdir / "hotwords.db"
