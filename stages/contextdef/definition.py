@@ -50,9 +50,11 @@ def parse_definition(answer: str, question: str) -> Definition:
             tidied = (_tidy(term, TERM_CHARS) for term in given[:MAX_TERMS] if isinstance(term, str))
             terms = {_fold(term): term for term in tidied if term}
             asked = _fold(question)
-            found = [term for folded, term in terms.items() if _occurs(folded, asked)]
-            added = [term for term in terms.values() if term not in found]
-            return Definition(_tidy(subject, PHRASE_CHARS), _tidy(intent, PHRASE_CHARS), found, added)
+            found = [term for term in terms if _occurs(term, asked)]
+            # "chain" beside "bike chains" would only give the chat's model more to read.
+            key = [terms[term] for term in found if not any(_occurs(term, other) for other in found if other != term)]
+            added = [terms[term] for term in terms if term not in found]
+            return Definition(_tidy(subject, PHRASE_CHARS), _tidy(intent, PHRASE_CHARS), key, added)
     raise ValueError("no subject, intent and terms")
 
 

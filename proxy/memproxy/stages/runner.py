@@ -65,7 +65,8 @@ class StageRunner:
             log.info("waiting for the after-reply stages (replies left: %d)", len(self._queued_bytes))
         try:
             while self._queued_bytes or self._chains:
-                await asyncio.wait([*self._queued_bytes, *self._chains])
+                pending: list[asyncio.Future[Any]] = [*self._queued_bytes, *self._chains]
+                await asyncio.wait(pending)
         finally:
             for abandoned in self._queued_bytes:
                 abandoned.cancel()

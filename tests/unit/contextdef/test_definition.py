@@ -17,6 +17,10 @@ def test_only_the_subject_and_the_questions_own_terms_reach_the_model():
     assert definition.terms == ["llama.cpp", "slow", "GPU [+]"]
 
 
+def test_a_key_term_within_another_is_not_repeated():
+    assert parse("Do bike chains rust?", ["chain", "bike chains", "rust"]).terms == ["bike chains", "rust"]
+
+
 def test_no_empty_line_is_sent():
     assert parse("Hello", ["greeting"]).context == "Subject: a subject"
 
