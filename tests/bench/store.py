@@ -125,15 +125,13 @@ def time_revision(path):
 
 def kill_writers(folder, kills):
     """Raises at the first write that is lost or half done, or a failed integrity check."""
-    print(
-        "\n| Killed during | Kills | In mid-transaction | Acknowledged writes, all found whole |\n|---|---:|---:|---:|"
-    )
+    print("\n| Killed during | Kills | Left a journal | Acknowledged writes, all found whole |\n|---|---:|---:|---:|")
     dice = random.Random(0)
     for work in WORKS:
         path = folder / f"{work}.db"
         outcomes = [kill_during(work, path, f"round{number}", dice) for number in range(kills // len(WORKS))]
-        acknowledged, in_mid_write = map(sum, zip(*outcomes, strict=True))
-        print(f"| {work} | {len(outcomes)} | {in_mid_write} | {acknowledged:,} |", flush=True)
+        acknowledged, left_a_journal = map(sum, zip(*outcomes, strict=True))
+        print(f"| {work} | {len(outcomes)} | {left_a_journal} | {acknowledged:,} |", flush=True)
 
 
 @click.command(help=__doc__)

@@ -155,6 +155,11 @@ def test_a_read_only_disk_can_be_read_and_backed_up_but_not_written(small_disk, 
     assert memstore("backup", tmp_path / "backup.db").returncode == 0
 
 
+def test_a_small_backup_needs_little_memory(store, tmp_path):
+    memstore("backup", tmp_path / "backup.db", check=True)
+    assert memstore("restore", tmp_path / "backup.db", limits=[(resource.RLIMIT_AS, 400 * 2**20)]).stderr == ""
+
+
 @pytest.mark.parametrize("command", ["import", "propose"])
 def test_endless_input_is_refused_under_a_memory_cap(command):
     with Path("/dev/zero").open("rb") as endless:

@@ -47,14 +47,14 @@ for step in itertools.count():
 
 class Outcome(NamedTuple):
     acknowledged: int  # writes, each of which was found whole
-    in_mid_write: bool
+    left_a_journal: bool
 
 
 def kill_during(work, path, tag, dice):
     """`work` is add, approve, import or remember. `tag` sets this round's texts apart."""
     life = dice.uniform(0, LONGEST_LIFE)
     output = _kill_proxy(path, tag, life) if work == "remember" else _kill_command(work, path, tag, life)
-    in_mid_write = Path(f"{path}-journal").exists()
+    left_a_journal = Path(f"{path}-journal").exists()
 
     stored = Store(path).find(Filter(words=f"{tag}-"))
     with closing(sqlite3.connect(path)) as db:
@@ -63,7 +63,7 @@ def kill_during(work, path, tag, dice):
     approved = {(str(entry.id), entry.text) for entry in stored if entry.status == "approved"}
     assert set(named) <= approved, "an acknowledged write was lost"
     if work in ("add", "remember"):
-        return Outcome(len(named), in_mid_write)
+        return Outcome(len(named), left_a_journal)
 
     batches = {}
     for entry in stored:
@@ -71,7 +71,7 @@ def kill_during(work, path, tag, dice):
     assert all(statuses == statuses[:1] * BATCH for statuses in batches.values()), "a write was half done"
     loads = output.count(f"{BATCH} entries added")
     assert loads <= len(batches), "an acknowledged import was lost"
-    return Outcome(loads + len(named) // BATCH, in_mid_write)
+    return Outcome(loads + len(named) // BATCH, left_a_journal)
 
 
 def _kill_command(work, path, tag, life):

@@ -24,7 +24,8 @@ class TerminalChat:
         self._begin()
 
     def run(self) -> None:
-        self._screen.note(f"Chatting through {self._link.url}. {HELP}")
+        self._screen.note(f"Chatting through {self._link.url}")
+        self._screen.note(HELP)
         while True:
             try:
                 typed = self._screen.read()

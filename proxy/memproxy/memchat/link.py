@@ -51,11 +51,11 @@ class Link:
                     yield reply.feed(chunk)
         except httpx.ConnectError as error:
             raise Failed(f"the proxy at {self.url} is unreachable ({error})") from None
-        except httpx.RequestError as error:
-            raise Failed(reply.error or f"the reply broke off ({error})") from None
+        except httpx.RequestError:
+            pass  # the reply knows whether it had ended
         reply.end()
         if not reply.complete:
-            raise Failed(reply.error or "the reply broke off")
+            raise Failed(reply.error or "the reply broke off: the model or the proxy has stopped")
 
 
 def _refusal(response: httpx.Response) -> str:

@@ -1,5 +1,6 @@
 """A command's FILE. The name - is stdin or stdout, which is how files reach a container."""
 
+import io
 import os
 import sys
 from collections.abc import Iterable
@@ -15,10 +16,13 @@ def label(name: str) -> str:
 
 
 def read(name: str, limit: int) -> bytes:
-    """One byte more than the limit at most, which is enough to refuse the file."""
+    """Stops just past the limit, which is enough to refuse the file."""
+    content = io.BytesIO()
     try:
         with click.open_file(name, "rb") as file:
-            return bytes(file.read(limit + 1))
+            while content.tell() <= limit and (piece := file.read(2**20)):
+                content.write(piece)
+        return content.getvalue()
     except FileNotFoundError:
         raise BadInput(f"there is no file {name} (a container gets yours on standard input: - < FILE)") from None
     except OSError as error:

@@ -104,8 +104,8 @@ HALF = event({"content": "Half a"})
 @pytest.mark.parametrize(
     ("route", "cause"),
     [
-        (lambda call: call.stream([HALF], end=False), "FAILED"),
-        (lambda call: call.stream([HALF]), "FAILED"),
+        (lambda call: call.stream([HALF], end=False), "FAILED: the reply broke off"),
+        (lambda call: call.stream([HALF]), "FAILED: the reply broke off"),
         (lambda call: call.stream([HALF, b'data: {"error": {"message": "out of room"}}\n\n']), "FAILED: out of room"),
         (lambda call: call.send_json(error(503, "Loading model"), 503), "FAILED: HTTP 503"),
     ],
