@@ -22,7 +22,7 @@ def test_nothing_of_a_forgotten_entry_is_left(store, stored_bytes):
 
 
 def test_no_copy_survives_where_rows_have_moved_between_pages(store, stored_bytes):
-    dice = random.Random(1)
+    dice = random.Random(2)  # an order in which secure_delete alone leaves copies
 
     def text(number):
         return f"<{number}> " * dice.randint(1, 60)
