@@ -1,10 +1,84 @@
-"""The memory page's routes."""
+"""Puts the memory page together, and gives every response its protective headers and every failure its words."""
+
+from pathlib import Path
 
 from starlette.applications import Starlette
-from starlette.types import ASGIApp
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Mount
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from memproxy.page.actions import Actions
+from memproxy.page.api import API, Api
+from memproxy.page.markup import ROOT
+from memproxy.page.model import Model
+from memproxy.page.shelves import Shelves
+from memproxy.page.site import Site, problem_page
 from memproxy.parts import Parts
+from memproxy.refusal import Refusal
+from memstore.errors import BadInput, MemstoreError, NoSuchEntry
+
+STATIC = f"{ROOT}/static"
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    # With no-referrer a form would send `Origin: null`, which the guard refuses.
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+}
 
 
 def create_page(parts: Parts) -> ASGIApp:
-    return Starlette()
+    shared = parts, Actions(parts), Shelves(parts), Model(parts)
+    assets = Mount(STATIC, StaticFiles(directory=Path(__file__).with_name("static")))
+    app = Starlette(
+        routes=[*Site(*shared).routes(), *Api(*shared).routes(), assets],
+        exception_handlers=dict.fromkeys((MemstoreError, Refusal, HTTPException, ClientDisconnect), _explain),
+    )
+
+    async def page(scope: Scope, receive: Receive, send: Send) -> None:
+        # A stored page would be a copy of text that may be forgotten.
+        caching = "no-cache" if scope["path"].startswith(f"{STATIC}/") else "no-store"
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(HEADERS | {"Cache-Control": caching})
+            await send(message)
+
+        await app(scope, receive, send_with_headers)
+
+    return page
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    refusal = _as_refusal(request, error)
+    if f"{request.scope['path']}/".startswith(f"{API}/"):
+        response = refusal.response(request.scope)
+    else:
+        response = problem_page(refusal.status, str(refusal))
+    if isinstance(error, HTTPException):
+        response.headers.update(error.headers or {})
+    return response
+
+
+def _as_refusal(request: Request, error: Exception) -> Refusal:
+    match error:
+        case Refusal():
+            return error
+        case HTTPException(status_code=405):
+            return Refusal(405, f"this address does not take {request.method}")
+        case HTTPException():
+            return Refusal(error.status_code, "there is nothing at this address")
+        case NoSuchEntry():
+            return Refusal(404, str(error))
+        case BadInput() | ClientDisconnect():
+            return Refusal(400, str(error))
+        case _:
+            return Refusal(500, str(error))

@@ -1,0 +1,153 @@
+"""Everything that the page's forms and the API can change. An action's parameters are its fields."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from starlette.requests import Request
+
+from memproxy.page.decisions import Decisions
+from memproxy.page.fields import Upload, bound, upload_of
+from memproxy.parts import Parts
+from memproxy.refusal import Refusal
+from memstore.commands.display import count_of
+from memstore.entries import DEFAULT_IMPORTANCE, Draft, Kind, Status, is_invisible, visible
+from memstore.errors import BadInput, NoSuchEntry, StoreUnavailable
+from memstore.exchange import read_import, read_proposals
+from memstore.inbox import Inbox
+from memstore.recall.safety import concerns_safety
+from memstore.store import Filter, Loaded
+
+
+class Done(NamedTuple):
+    message: str  # it names entries by id only, so that it may outlive them
+    ids: Sequence[int] = ()
+    added: int | None = None
+    known: int | None = None
+    decision: int | None = None
+
+
+class Actions:
+    def __init__(self, parts: Parts) -> None:
+        self._memory = parts.memory
+        self._store = parts.memory.store
+        self._inbox = Inbox(parts.settings.proposals)
+        self._one_file_at_a_time = asyncio.Lock()  # each is held in memory whole
+        self.decisions = Decisions(self._store)
+        self._with_fields: dict[str, Callable[..., Done]] = {
+            action.__name__: action
+            for action in (self.add, self.edit, self.approve, self.reject, self.undo, self.forget, self.load)
+        }
+        self._with_file = {"propose": self.propose, "import": self.import_entries}
+        self.names = (*self._with_fields, *self._with_file)
+
+    async def run(self, name: str, request: Request, read: Callable[[Request], Awaitable[dict[str, Any]]]) -> Done:
+        if name in self._with_file:
+            async with self._one_file_at_a_time:
+                done = await asyncio.to_thread(self._with_file[name], await upload_of(request))
+        else:
+            done = await asyncio.to_thread(bound(self._with_fields[name], await read(request)))
+        # The proxy drops its own copies of forgotten text now. If it cannot look, the action is still done.
+        with suppress(StoreUnavailable):
+            await self._memory.current()
+        return done
+
+    def add(self, text: str, kind: Kind = "fact", importance: int = DEFAULT_IMPORTANCE, expires_on: str = "") -> Done:
+        entry, is_new = self._store.add(Draft(text, kind, importance=importance, expires_on=expires_on))
+        message = f"Added entry {entry.id}." if is_new else f"Entry {entry.id} has that text already, and is unchanged."
+        if entry.importance < 3 and concerns_safety(entry.text):
+            message += " It looks like health or safety: importance 3 would put it in every chat."
+        return Done(message, [entry.id], added=int(is_new), known=int(not is_new))
+
+    def edit(
+        self,
+        id: int,
+        text: str | None = None,
+        kind: Kind | None = None,
+        importance: int | None = None,
+        expires_on: str | None = None,
+    ) -> Done:
+        given = {"text": text, "kind": kind, "importance": importance, "expires_on": expires_on}
+        changes: dict[str, Any] = {field: value for field, value in given.items() if value is not None}
+        if not changes:
+            raise BadInput(f"give at least one of {', '.join(given)}")
+        if text is not None:
+            changes["text"] = _unspelled(text, self._store.get(id).text)
+        self._store.update([id], **changes)
+        return Done(f"Saved entry {id}.", [id])
+
+    def approve(
+        self,
+        ids: Sequence[int] = (),
+        source: str | None = None,
+        count: int | None = None,
+        importance: int | None = None,
+        replace: Sequence[int] = (),
+        text: str | None = None,
+        kind: Kind | None = None,
+        expires_on: str | None = None,
+    ) -> Done:
+        chosen = self._chosen(ids, source, count, "pending")
+        if (text, kind, expires_on) != (None, None, None):
+            if len(chosen) != 1 or replace:
+                raise BadInput("text, kind and expires_on go with one entry, and not with replace")
+            self.edit(chosen[0], text, kind, expires_on=expires_on)
+        decision = self.decisions.take("approved", chosen, importance, replace)
+        in_place_of = f" in place of {_named(decision.replaced)}, now rejected" if replace else ""
+        return Done(f"Approved {_named(decision.ids)}{in_place_of}.", decision.ids, decision=decision.number)
+
+    def reject(self, ids: Sequence[int] = (), source: str | None = None, count: int | None = None) -> Done:
+        decision = self.decisions.take("rejected", self._chosen(ids, source, count, "pending"))
+        return Done(f"Rejected {_named(decision.ids)}.", decision.ids, decision=decision.number)
+
+    def undo(self, decision: int | None = None) -> Done:
+        if ids := self.decisions.undo(decision):
+            return Done(f"Undid the decision on {_named(ids)}.", ids)
+        return Done("Nothing was undone: that decision's entries have since been changed or forgotten.")
+
+    def forget(self, ids: Sequence[int] = (), source: str | None = None, count: int | None = None) -> Done:
+        gone = [entry.id for entry in self._store.forget(self._chosen(ids, source, count, None))]
+        return Done(f"Forgot {_named(gone)}.", gone)
+
+    def load(self, name: str) -> Done:
+        return _loaded(self._inbox.load(name, self._store), "proposal", "proposals")
+
+    def propose(self, file: Upload) -> Done:
+        return _loaded(self._store.propose(read_proposals(file.data, file.name)), "proposal", "proposals")
+
+    def import_entries(self, file: Upload) -> Done:
+        drafts = read_import(file.data, file.name)
+        done = _loaded(self._store.load(drafts), "entry", "entries")
+        if pending := sum(draft.status == "pending" for draft in drafts):
+            unapproved = f"Not approved: the file has {count_of(pending, 'proposal', 'proposals')}."
+            return done._replace(message=f"{done.message} {unapproved}")
+        return done
+
+    def _chosen(self, ids: Sequence[int], source: str | None, count: int | None, status: Status | None) -> list[int]:
+        """`count` is how many the operator was shown, so that entries which arrived since are not swept along."""
+        if bool(ids) == (source is not None):
+            raise BadInput("give either ids or source")
+        if source is not None:
+            ids = self._store.ids(Filter(status, source_id=source))
+            if not ids:
+                raise NoSuchEntry(f"no {'pending ' if status else ''}entry has that source")
+        if count not in (None, len(ids)):
+            raise Refusal(409, f"that now means {count_of(len(ids))}, not {count:,}, so nothing was done: look again")
+        return list(ids)
+
+
+def _unspelled(edited: str, stored: str) -> str:
+    """The edit box spells invisible characters out. Those left in it are kept, since some scripts need them."""
+    for char in filter(is_invisible, set(stored)):
+        edited = edited.replace(visible(char), char)
+    return edited
+
+
+def _named(ids: Sequence[int]) -> str:
+    return f"entry {ids[0]}" if len(ids) == 1 else count_of(len(ids))
+
+
+def _loaded(loaded: Loaded, one: str, many: str) -> Done:
+    known = f", and left out {loaded.known:,} already known" if loaded.known else ""
+    return Done(f"Loaded {count_of(loaded.added, one, many)}{known}.", added=loaded.added, known=loaded.known)

@@ -1,0 +1,83 @@
+"""The JSON API: what the page shows and does, for scripts."""
+
+import asyncio
+import json
+from functools import partial
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
+from starlette.routing import Route
+
+from memproxy.page import reports
+from memproxy.page.actions import Actions
+from memproxy.page.fields import bound, of_json, of_query
+from memproxy.page.markup import ROOT
+from memproxy.page.model import Model
+from memproxy.page.shelves import Shelves
+from memproxy.parts import Parts
+from memproxy.upstream import GLANCE_SECONDS
+from memstore.entries import today
+
+API = f"{ROOT}/api"
+PATIENCE_SECONDS = 2 * GLANCE_SECONDS + 1  # a script gets llama-server's answer, or its failure to give one
+
+
+class Api:
+    def __init__(self, parts: Parts, actions: Actions, shelves: Shelves, model: Model) -> None:
+        self._parts = parts
+        self._actions = actions
+        self._shelves = shelves
+        self._model = model
+
+    def routes(self) -> list[Route]:
+        reads = (self.entries, self.standing, self.sources, self.files, self.chats, self.status, self.export)
+        return [
+            *(Route(f"{API}/{read.__name__}", read) for read in reads),
+            Route(f"{API}/entries/{{id}}", self.entry),
+            *(Route(f"{API}/{name}", partial(self._act, name), methods=["POST"]) for name in self._actions.names),
+        ]
+
+    async def entries(self, request: Request) -> Response:
+        listing = await asyncio.to_thread(bound(self._shelves.entries, of_query(request.scope["query_string"])))
+        return _json({"entries": [entry._asdict() for entry in listing.entries], "more": listing.more})
+
+    async def entry(self, request: Request) -> Response:
+        def with_similar(id: int) -> dict[str, Any]:
+            entry = self._parts.memory.store.get(id)
+            return entry._asdict() | {"similar": [other._asdict() for other in self._shelves.similar(entry)]}
+
+        return _json(await asyncio.to_thread(bound(with_similar, request.path_params)))
+
+    async def standing(self, request: Request) -> Response:
+        snapshot = await self._parts.memory.current()
+        cost = await self._model.cost(request, snapshot, PATIENCE_SECONDS)
+        entries = [entry._asdict() | {"tokens": cost and cost.by_entry[entry.id]} for entry in snapshot.standing]
+        return _json({"entries": entries, "tokens": cost and cost.total})
+
+    async def sources(self, request: Request) -> Response:
+        return _json({"sources": [source._asdict() for source in await asyncio.to_thread(self._shelves.sources)]})
+
+    async def files(self, request: Request) -> Response:
+        return _json({"files": [file._asdict() for file in await asyncio.to_thread(self._shelves.files)]})
+
+    async def chats(self, request: Request) -> Response:
+        return _json({"chats": await reports.recent_chats(self._parts)})
+
+    async def status(self, request: Request) -> Response:
+        health = await self._model.health(request, PATIENCE_SECONDS)
+        return _json(await reports.status(self._parts, health, self._model.speed()))
+
+    async def export(self, request: Request) -> Response:
+        await self._parts.memory.current()  # an unreadable store is refused before a download begins
+        headers = {"Content-Disposition": f'attachment; filename="memstore-{today()}.json"'}
+        return StreamingResponse(self._shelves.export(), headers=headers, media_type="application/json")
+
+    async def _act(self, name: str, request: Request) -> Response:
+        done = await self._actions.run(name, request, of_json)
+        return _json({key: value for key, value in done._asdict().items() if value is not None})
+
+
+def _json(value: dict[str, Any]) -> Response:
+    # In ASCII, which can carry the half of a surrogate pair that a question may hold.
+    return Response(json.dumps(value) + "\n", media_type="application/json")

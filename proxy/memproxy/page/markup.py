@@ -1,0 +1,96 @@
+"""Turns templates into pages. Whatever a template prints is escaped, and has its invisible characters spelled out."""
+
+import re
+from datetime import UTC, datetime
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
+
+from markupsafe import Markup, escape
+
+from memstore.commands.display import count_of
+from memstore.entries import Entry, is_invisible, visible
+from memstore.exchange import MAX_FILE_BYTES
+from memstore.recall.safety import concerns_safety
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+ROOT = "/memory"
+
+
+def render(template: str, **context: Any) -> str:
+    return _environment().get_template(f"{template}.html").render(context)
+
+
+def link(path: str = "", /, **fields: Any) -> str:
+    query = urlencode({name: value for name, value in fields.items() if value is not None}, errors="surrogateescape")
+    return ROOT + path + (f"?{query}" if query else "")
+
+
+def shown(text: str) -> Markup:
+    """The text with each run of invisible characters spelled out and marked. A line break stays one."""
+    if visible(text) == text:
+        return escape(text)
+    runs = groupby(text.replace("\r\n", "\n"), lambda char: char != "\n" and is_invisible(char))
+    return Markup().join(
+        Markup('<span class="unseen">{}</span>').format(visible("".join(run))) if is_hidden else "".join(run)
+        for is_hidden, run in runs
+    )
+
+
+def quote_in_sentence(entry: Entry) -> Markup:
+    """The quote, highlighted in its sentence; or ahead of a sentence that does not hold it."""
+    quote, sentence = (" ".join(text.split()) for text in (entry.quote, entry.sentence))
+    if not quote:
+        return shown(sentence)
+    if found := re.search(re.escape(quote), sentence, re.IGNORECASE):
+        parts = sentence[: found.start()], found[0], sentence[found.end() :]
+    else:
+        parts = "", quote, f"\n{sentence}".rstrip()
+    return Markup("{}<mark>{}</mark>{}").format(*map(shown, parts))
+
+
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    if seconds < 10:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
+def ago(moment: str) -> str:
+    """Relative, because the proxy's time zone need not be the reader's."""
+    seconds = (datetime.now(UTC) - datetime.fromisoformat(moment)).total_seconds()
+    for size, unit in ((86_400, "day"), (3_600, "hour"), (60, "minute")):
+        if seconds >= size:
+            return f"{count_of(int(seconds // size), unit, unit + 's')} ago"
+    return "just now"
+
+
+def _spelled_out(value: Any) -> Any:
+    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+@cache
+def _environment() -> "Environment":
+    # Imported at the first view, which a proxy that only relays chats never has.
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        finalize=_spelled_out,
+        undefined=StrictUndefined,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {function.__name__: function for function in (shown, quote_in_sentence, duration, ago)}
+    environment.filters |= {"count_of": count_of, "number": "{:,}".format}
+    environment.tests |= {"about_safety": concerns_safety, "partly_invisible": lambda text: visible(text) != text}
+    environment.globals |= {"link": link, "MAX_FILE_BYTES": MAX_FILE_BYTES}
+    return environment

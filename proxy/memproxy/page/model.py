@@ -1,0 +1,131 @@
+"""What the page learns from llama-server: whether it is up, and what the standing entries cost in its own tokens."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from pathlib import PurePosixPath
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from starlette.requests import Request
+
+from llamalink.client import Timings
+from memproxy.chat.placement import around, block_text
+from memproxy.chat.plan import Note, Plan, as_facts
+from memproxy.memory import Snapshot
+from memproxy.parts import Parts
+from memproxy.refusal import Refusal
+from memproxy.upstream import CREDENTIAL_HEADERS, GLANCE_SECONDS, RawHeaders
+
+T = TypeVar("T")
+
+
+class Health(NamedTuple):
+    up: bool
+    problem: str = ""
+    model: str | None = None
+    context: int | None = None
+
+
+class Cost(NamedTuple):
+    total: int  # with the words that introduce the entries
+    by_entry: dict[int, int]
+
+
+class Speed(NamedTuple):
+    """Tokens a second over the recent chats, or None before the first."""
+
+    reading: float | None
+    writing: float | None
+
+
+class _Errand(Generic[T]):
+    """A question that is asked in the background, so that a view can go on without the answer."""
+
+    def __init__(self) -> None:
+        self.answer: T | None = None
+        self._task: asyncio.Task[None] | None = None
+
+    async def run(self, ask: Callable[[], Awaitable[T | None]], patience: float) -> None:
+        async def note() -> None:
+            self.answer = await ask()
+
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(note())
+        await asyncio.wait([self._task], timeout=patience)
+
+
+class Model:
+    """`patience` is how many seconds to wait. After it comes the last answer that still holds, or None."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._upstream = parts.upstream
+        self._place = parts.settings.place
+        self._activity = parts.memory.activity
+        self._health: _Errand[Health] = _Errand()
+        self._cost: _Errand[tuple[object, Cost]] = _Errand()
+
+    async def health(self, request: Request, patience: float) -> Health | None:
+        await self._health.run(lambda: self._ask_health(_credentials(request)), patience)
+        return self._health.answer
+
+    async def cost(self, request: Request, snapshot: Snapshot, patience: float) -> Cost | None:
+        if not snapshot.standing:
+            return Cost(0, {})
+        subject = snapshot.revision.epoch, [entry.id for entry in snapshot.standing]  # an edit changes the epoch
+
+        def known() -> Cost | None:
+            return self._cost.answer[1] if self._cost.answer and self._cost.answer[0] == subject else None
+
+        async def count() -> tuple[object, Cost] | None:
+            with suppress(Refusal, TimeoutError, LookupError, TypeError):
+                return subject, await asyncio.wait_for(self._ask_cost(snapshot, _credentials(request)), GLANCE_SECONDS)
+            return None
+
+        if known() is None:
+            await self._cost.run(count, patience)
+        return known()
+
+    def speed(self) -> Speed:
+        timings: list[Timings] = [visit.timings for visit in self._activity.visits if visit.timings]
+        return Speed(
+            _rate((one.prompt_n, one.prompt_ms) for one in timings),
+            # The first token comes with the prompt, so a reply of one token says nothing about writing.
+            _rate((one.predicted_n, one.predicted_ms) for one in timings if one.predicted_n > 1),
+        )
+
+    async def _ask_health(self, credentials: RawHeaders) -> Health:
+        try:
+            await self._upstream.glance("/health", credentials)
+        except Refusal as refusal:
+            return Health(False, str(refusal))
+        with suppress(Refusal, LookupError, TypeError):
+            props = await self._upstream.glance("/props", credentials)
+            name = PurePosixPath(props["model_path"]).name
+            return Health(True, model=name, context=props["default_generation_settings"]["n_ctx"])
+        return Health(True)
+
+    async def _ask_cost(self, snapshot: Snapshot, credentials: RawHeaders) -> Cost:
+        """One call for the text as a chat gets it: a line of introduction, and then an entry a line."""
+        facts = as_facts(snapshot.standing, "standing")
+        text = block_text(Plan(facts)) if self._place == "system" else around(Note(0, facts, ""), self._place)[0]
+        tokens = (await self._upstream.ask("/tokenize", credentials, {"content": text, "with_pieces": True}))["tokens"]
+        per_line = _tokens_per_line(token["piece"] for token in tokens)
+        return Cost(len(tokens), {entry.id: per_line[line] for line, entry in enumerate(snapshot.standing, 1)})
+
+
+def _tokens_per_line(pieces: Iterable[Any]) -> list[int]:
+    """A piece is text, or a list of bytes where it holds part of a character."""
+    counts = [0]
+    for piece in pieces:
+        counts[-1] += 1
+        counts += [0] * piece.count("\n" if isinstance(piece, str) else ord("\n"))
+    return counts
+
+
+def _rate(samples: Iterable[tuple[int, float]]) -> float | None:
+    timed = [(tokens, ms) for tokens, ms in samples if tokens > 0 and ms > 0]
+    return 1000 * sum(tokens for tokens, _ in timed) / sum(ms for _, ms in timed) if timed else None
+
+
+def _credentials(request: Request) -> RawHeaders:
+    return [(name, value) for name, value in request.headers.raw if name in CREDENTIAL_HEADERS]

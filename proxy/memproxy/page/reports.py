@@ -1,0 +1,86 @@
+"""The recent chats and the proxy's status as plain data, which the page lays out and the API hands over."""
+
+import asyncio
+import json
+from itertools import islice
+from typing import Any
+
+from llamalink import VERSION
+from memproxy.activity import Visit
+from memproxy.page.model import Health, Speed
+from memproxy.parts import Parts
+from memproxy.stages.catalog import Stage
+from memproxy.stages.runner import StageRun
+from memstore.entries import timestamp
+from memstore.store import Filter
+
+MAX_RESULT_KEYS = 12
+MAX_RESULT_CHARS = 600
+
+
+async def recent_chats(parts: Parts) -> list[dict[str, Any]]:
+    """Newest first. An entry's text is what the store holds now, and None once it may no longer reach a model."""
+    memory = parts.memory
+    await memory.current()  # wipes the visits, if anything has been forgotten
+    ids = set().union(*(visit.entries for visit in memory.activity.visits))
+    visits = [_visit(visit) for visit in memory.activity.visits]
+    texts = {entry.id: entry.text for entry in await asyncio.to_thread(memory.store.get_many, ids) if entry.live}
+    for visit in visits:
+        visit["entries"] = [{"id": at, "reason": why, "text": texts.get(at)} for at, why in visit["entries"].items()]
+    return visits
+
+
+async def status(parts: Parts, health: Health | None, speed: Speed) -> dict[str, Any]:
+    settings, catalog, snapshot = parts.settings, parts.stages.scan(), await parts.memory.current()
+    return {
+        "version": VERSION,
+        "profile": settings.profile.name,
+        "server": {"address": parts.upstream.address, **(health._asdict() if health else {"up": None})},
+        "tokens_per_second": speed._asdict(),
+        "memory": {
+            "approved": snapshot.approved,
+            "standing": len(snapshot.standing),
+            "pending": await asyncio.to_thread(parts.memory.store.count, Filter("pending")),
+        },
+        "settings": {
+            "place": settings.place,
+            "limit": settings.limit,
+            "recall_chars": settings.recall_chars,
+            "read_ahead": parts.read_ahead.enabled,
+            "record": settings.record,
+            "drop_tools": settings.drop_tools,
+        },
+        "stages": [_stage(stage) for stage in catalog.stages],
+        "stage_problems": catalog.problems,
+    }
+
+
+def _visit(visit: Visit) -> dict[str, Any]:
+    return {
+        "at": timestamp(visit.at),
+        "kind": visit.kind,
+        "question": visit.question,
+        "wiped": visit.wiped,
+        "outcome": visit.outcome,
+        "entries": visit.entries,
+        "memory_replaced": visit.memory_replaced,
+        "shrunk": visit.shrunk,
+        "tools_dropped": visit.tools_dropped,
+        "stages": [_run(run) for run in visit.stages],
+        "timings": visit.timings._asdict() if visit.timings else None,
+    }
+
+
+def _run(run: StageRun) -> dict[str, Any]:
+    result = {_excerpt(key): _excerpt(value) for key, value in islice(run.output.items(), MAX_RESULT_KEYS)}
+    return {"name": run.name, "hook": run.hook, "seconds": run.seconds, "skipped": run.skipped, "result": result}
+
+
+def _excerpt(value: Any) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= MAX_RESULT_CHARS else text[:MAX_RESULT_CHARS] + "…"
+
+
+def _stage(stage: Stage) -> dict[str, Any]:
+    fields = ("name", "version", "hook", "order", "timeout", "enabled", "warnings")
+    return {field: getattr(stage, field) for field in fields}

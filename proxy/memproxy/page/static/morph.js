@@ -1,0 +1,38 @@
+/** Make `old` look like `fresh` by changing only what differs, so that focus, scrolling and typed text stay. */
+export function morph(old, fresh) {
+  if (old.nodeName !== fresh.nodeName || old.dataset?.identity !== fresh.dataset?.identity) {
+    old.replaceWith(fresh);
+  } else if (!(old instanceof Element)) {
+    if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
+  } else {
+    morphAttributes(old, fresh);
+    morphChildren(old, fresh);
+  }
+}
+
+function morphAttributes(old, fresh) {
+  // Whether a <details> is open is the reader's choice.
+  const names = [...old.getAttributeNames(), ...fresh.getAttributeNames()].filter((name) => name !== "open");
+  for (const name of names) {
+    const value = fresh.getAttribute(name);
+    if (value === null) old.removeAttribute(name);
+    else if (value !== old.getAttribute(name)) old.setAttribute(name, value);
+  }
+}
+
+function morphChildren(old, fresh) {
+  const wanted = [...fresh.childNodes];
+  wanted.forEach((child, index) => {
+    const here = old.childNodes[index];
+    if (!here) return old.append(child);
+    const identity = child.dataset?.identity;
+    if (identity && identity !== here.dataset?.identity) {
+      // A newcomer pushes the others down, each with its own state.
+      const later = [...old.childNodes].slice(index).find((node) => node.dataset?.identity === identity);
+      old.insertBefore(later ?? child, here);
+      if (!later) return;
+    }
+    morph(old.childNodes[index], child);
+  });
+  while (old.childNodes.length > wanted.length) old.lastChild.remove();
+}
