@@ -8,14 +8,14 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-OUR_VARIABLES = ("MEMPROXY_", "MEMSTORE_", "MEMCHAT_", "PROPOSE_", "HOTWORDS_", "CONTEXTDEF_", "LLAMA_")
+# No test sees the operator's own settings or memory.
+for name in list(os.environ):
+    if name.startswith(("MEMPROXY_", "MEMSTORE_", "MEMCHAT_", "PROPOSE_", "HOTWORDS_", "CONTEXTDEF_", "LLAMA_")):
+        del os.environ[name]
+os.environ["MEMSTORE_EMBEDDING_MODEL"] = "none"
 
 
 @pytest.fixture(autouse=True)
 def memdir(tmp_path, monkeypatch):
-    """No test sees the operator's own memory or settings."""
-    for name in [name for name in os.environ if name.startswith(OUR_VARIABLES)]:
-        monkeypatch.delenv(name)
     monkeypatch.setenv("MEMDIR", str(tmp_path / "memdir"))
-    monkeypatch.setenv("MEMSTORE_EMBEDDING_MODEL", "none")
     return tmp_path / "memdir"

@@ -60,10 +60,10 @@ def authority(host: str, port: int | str) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
-def option(flag: str, **details: Any) -> Callable[[Any], Any]:
+def option(flag: str, *, envvar: str = "", **details: Any) -> Callable[[Any], Any]:
+    details.setdefault("show_default", True)
     variable = "MEMPROXY_" + flag.partition("/")[0].removeprefix("--").replace("-", "_").upper()
-    details = {"envvar": variable, "show_envvar": True, "show_default": True} | details
-    return click.option(flag, **details)
+    return click.option(flag, envvar=envvar or variable, show_envvar=True, **details)
 
 
 def _words(_: click.Context, __: click.Parameter, value: str | None) -> tuple[str, ...]:

@@ -55,11 +55,13 @@ class Parts:
                     await self.guard.learn_verdict()
             try:
                 snapshot = await self.memory.current()
+                self.read_ahead.tick(snapshot)
                 if self.memory.can_recall(snapshot):
                     await asyncio.to_thread(self.memory.recaller.refresh)
-                self.read_ahead.tick(snapshot)
                 problem = ""
             except StoreUnavailable as error:
                 if problem != (problem := str(error)):
                     log.warning("WARNING: %s", problem)
+            except Exception:
+                log.exception("WARNING: the look at the store failed")
             await asyncio.sleep(max(self.settings.refresh, SHORTEST_REFRESH))

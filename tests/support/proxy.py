@@ -60,10 +60,15 @@ class Proxy:
         self.store = Store(memdir / "memstore.db")
         self.client = client
         self._log_path = log_path
+        self._log_start = 0
 
     @property
     def log(self):
-        return self._log_path.read_text()
+        return self._log_path.read_bytes()[self._log_start :].decode(errors="replace")
+
+    def clear_log(self):
+        assert "Traceback" not in self.log, self.log
+        self._log_start = self._log_path.stat().st_size
 
     def ask(self, messages, **fields):
         return ask(self.client, messages, **fields)

@@ -13,8 +13,11 @@ from memproxy.upstream import RawHeaders, Upstream
 
 Tokens = list[int]
 
-# The server cannot be stopped within a batch, which by default is 2,048 tokens. So each request is a short step.
-STEP_TOKENS = 16
+# The server cannot be stopped within a batch, which by default is 2,048 tokens. So each request is a short step:
+# as long as a chat can be kept waiting, but no shorter than the CPU reads efficiently.
+STEP_SECONDS = 2
+SHORTEST_STEP = 8
+LONGEST_STEP = 32
 _PARKED = [900, 901, 902]  # any tokens that no prompt starts with
 
 
@@ -24,19 +27,24 @@ class PromptCache:
         self.held: Tokens = []  # the prompt last read. A request for less of it would cut it back.
         self._upstream = upstream
         self._before_step = before_step
+        self._step = SHORTEST_STEP
 
     async def read(self, tokens: Tokens) -> None:
         """Leave these tokens in the slot."""
-        known = shared_length(self.held, tokens)
-        for end in [*range(known + STEP_TOKENS, len(tokens), STEP_TOKENS), len(tokens)]:
+        # At least one step, which fetches the prompt back from RAM if it is there.
+        end = min(shared_length(self.held, tokens), len(tokens) - 1)
+        while end < len(tokens):
+            end += self._step
             await self._before_step()
-            await self._complete(tokens[:end])
+            timings = await self._complete(tokens[:end])
             self.held = tokens[:end]
+            tokens_a_second = timings.get("prompt_per_second") or 0
+            self._step = int(min(max(tokens_a_second * STEP_SECONDS, SHORTEST_STEP), LONGEST_STEP))
 
     async def read_aside(self, tokens: Tokens) -> None:
         """Read the tokens without losing the prompt in the slot. Both end up in RAM, even if this is cancelled."""
         # Read from the very start, the first step shares so little with the slot that the server saves it.
-        held, self.held = self.held, []
+        held, self.held, self._step = self.held, [], SHORTEST_STEP
         try:
             await self.read(tokens)
         finally:
@@ -52,14 +60,14 @@ class PromptCache:
         first = list(range(910, 918))
         for tokens in (first, first[:3], _PARKED):
             await self._complete(tokens)
-        timings = (await self._complete([*first, 918])).get("timings")
-        return isinstance(timings, dict) and timings.get("cache_n") == len(first)
+        return (await self._complete([*first, 918])).get("cache_n") == len(first)
 
     async def _complete(self, tokens: Tokens, *, to_the_end: bool = False) -> dict[str, Any]:
+        """Returns the server's timings."""
         body = {"prompt": tokens, "n_predict": 0, "cache_prompt": True, "response_fields": ["timings"]}
         request = asyncio.create_task(self._upstream.ask("/completion", self.credentials, body))
         try:
-            return await asyncio.shield(request)
+            return dict((await asyncio.shield(request)).get("timings") or {})
         except asyncio.CancelledError:
             # A chat that found this slot busy would be given another, which lacks its history.
             if not to_the_end and (await self._upstream.capacity(self.credentials)).slots == 1:

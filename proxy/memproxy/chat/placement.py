@@ -27,13 +27,13 @@ def placed(chat: Chat, plan: Plan, place: Place) -> Chat:
 
 
 def block_text(plan: Plan) -> str:
-    return BLOCK.format(facts=_harmless(as_text(plan.block)))
+    return BLOCK.format(facts=defuse(as_text(plan.block)))
 
 
 def around(note: Note, place: Place) -> tuple[str, str]:
     """The text before a question and the text after it."""
-    before = BESIDE[place].format(facts=_harmless(as_text(note.facts))) if note.facts else ""
-    return before, CONTEXT.format(context=_harmless(note.context)) if note.context else ""
+    before = BESIDE[place].format(facts=defuse(as_text(note.facts))) if note.facts else ""
+    return before, CONTEXT.format(context=defuse(note.context)) if note.context else ""
 
 
 def describe(chat: Chat, plan: Plan) -> str:
@@ -44,11 +44,6 @@ def describe(chat: Chat, plan: Plan) -> str:
     if plan.block:
         return f"memory added as a new system message {count}"
     return f"memory added in front of the latest user message {count}" if plan.facts else "no memory to add"
-
-
-def _harmless(text: str) -> str:
-    # llama-server fails a whole request for half of a surrogate pair, which a stage can print.
-    return defuse(text if text.isascii() else text.encode(errors="replace").decode())
 
 
 def _wrapped(message: Message, before: str, after: str) -> Message:
