@@ -23,7 +23,6 @@ from tests.support.fake_llama import fake_llama
 from tests.support.proxy import running_proxy
 
 SMALL, LARGE = 10_000, 100_000
-PAGE = 20
 SETS = read_sets([OWN_SETS])[0].values()
 FACTS = [fact["text"] for data in SETS for fact in data["facts"]]
 QUESTIONS = [item["question"] for data in SETS for item in data["questions"]][::2]
@@ -81,12 +80,7 @@ def in_process(store, size):
         search = [timed(lambda q: indexes.search(q, "").shortlist(standing, DEFAULT_BUDGET), q) for q in QUESTIONS]
         show(f"{size:,}: search", search)
         show(f"{size:,}: search and reranking", whole)
-        pages = [store.find(limit=PAGE, offset=PAGE * number) for number in range(10)]
-        for visit in ("first", "later"):
-            show(
-                f"{size:,}: similar entries for {PAGE}, {visit} visit",
-                [timed(recaller.similar_to_each, p) for p in pages],
-            )
+        show(f"{size:,}: the entries similar to one", [timed(recaller.similar, text) for text in FACTS[::4]])
 
 
 def peak_megabytes(proxy):

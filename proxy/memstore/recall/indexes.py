@@ -10,7 +10,7 @@ from memstore.recall.fetch import find_model
 from memstore.recall.follower import Follower
 from memstore.recall.intent import personal_direction
 from memstore.recall.match import Match
-from memstore.recall.neighbours import Neighbours, Subject
+from memstore.recall.neighbours import neighbours
 from memstore.recall.options import NO_MODEL
 from memstore.recall.search import Search
 from memstore.recall.vectors import VectorIndex
@@ -29,7 +29,6 @@ class Indexes:
         self._words = WordIndex()
         self._by_meaning = Follower(store, self._open_vectors)
         self.followers: Sequence[Follower[Any]] = (Follower(store, lambda: self._words), self._by_meaning)
-        self._neighbours = Neighbours(store)
 
     def follow(self) -> list[int]:
         revision = self._store.revision()
@@ -43,9 +42,9 @@ class Indexes:
         self._catch_up()
         return Search(self._store, self._words, self._by_meaning.index, question, previous)
 
-    def similar(self, subjects: Sequence[Subject]) -> list[list[Match]]:
+    def similar(self, text: str, other_than: int | None) -> list[Match]:
         self._catch_up()
-        return self._neighbours.find(subjects, self._words, self._by_meaning.index)
+        return neighbours(self._store, self._words, self._by_meaning.index, text, other_than)
 
     def _open_vectors(self) -> VectorIndex | None:
         if self._model == NO_MODEL:

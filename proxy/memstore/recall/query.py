@@ -1,5 +1,6 @@
 """A question made ready for search: cut to size, respelled, and joined to the turn before it if it is a follow-up."""
 
+import re
 from typing import NamedTuple
 
 from memstore.recall import english
@@ -9,6 +10,7 @@ from memstore.recall.vectors import Ids
 from memstore.recall.words import WordIndex
 
 _LONGEST_PART = 300  # characters
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|\n+")
 _PREVIOUS_WEIGHT = 0.7
 
 
@@ -30,9 +32,9 @@ class Query(NamedTuple):
 
 
 def parse(question: str, previous: str, index: WordIndex, embedder: Embedder | None) -> Query:
-    weighted = [(text, 1.0) for text in _ends(question)]
-    if len(weighted) == 1 and english.is_follow_up(question):
-        weighted += [(text, _PREVIOUS_WEIGHT) for text in _ends(previous)]
+    weighted = [(text, 1.0) for text in _gist(question)]
+    if len(question) <= _LONGEST_PART and english.is_follow_up(question):
+        weighted += [(text, _PREVIOUS_WEIGHT) for text in _gist(previous)]
     dictionary = embedder.dictionary if embedder else {}
     parts = [Part(text, respelled(text, index, dictionary), weight) for text, weight in weighted]
     return Query(parts, _terms(parts, index))
@@ -44,9 +46,12 @@ def _terms(parts: list[Part], index: WordIndex) -> list[Term]:
     return [Term(word, weights[word] * index.rarity(len(ids)), ids) for word, ids in holders.items()]
 
 
-def _ends(message: str) -> list[str]:
+def _gist(message: str) -> list[str]:
     """In a long message, such as a pasted letter, the request stands at the start or at the end."""
     message = message.strip()
-    ends = [message] if len(message) <= _LONGEST_PART else [message[:_LONGEST_PART], message[-_LONGEST_PART:]]
+    pieces = [message]
+    if len(message) > _LONGEST_PART:
+        first, last = _SENTENCE_BREAK.split(message[:_LONGEST_PART]), _SENTENCE_BREAK.split(message[-_LONGEST_PART:])
+        pieces = [sentence for sentence in first[:2] + last[-2:] if "?" in sentence] or [first[0], last[-1]]
     # The tokenizer refuses half of a surrogate pair.
-    return [end.encode(errors="replace").decode() for end in ends if english.WORD.search(end)]
+    return [piece.encode(errors="replace").decode() for piece in pieces if english.WORD.search(piece)]

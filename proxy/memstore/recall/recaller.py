@@ -33,12 +33,13 @@ class Recaller:
 
     def similar(self, text: str, *, other_than: int | None = None) -> list[Match]:
         """The approved entries that a text may update or repeat, closest first."""
-        return self._similar([(text, other_than)])[0]
+        if not self._has_live_entry_beyond([] if other_than is None else [other_than]):
+            return []
+        return self._indexes().similar(text, other_than)
 
     def similar_to_each(self, entries: Sequence[Entry]) -> dict[int, list[Match]]:
-        """`similar` for a page of stored entries at once, by id."""
-        found = self._similar([(entry.text, entry.id) for entry in entries])
-        return {entry.id: matches for entry, matches in zip(entries, found, strict=True)}
+        """`similar` for stored entries, by id."""
+        return {entry.id: self.similar(entry.text, other_than=entry.id) for entry in entries}
 
     def refresh(self) -> None:
         """Start bringing the index up to date, without waiting for it."""
@@ -59,12 +60,6 @@ class Recaller:
         """Stop the background work, keeping the vectors that are done."""
         for follower in self._loaded.followers if self._loaded else ():
             follower.close()
-
-    def _similar(self, subjects: Sequence[tuple[str, int | None]]) -> list[list[Match]]:
-        own_ids = {own_id for _, own_id in subjects if own_id is not None}
-        if not subjects or not self._has_live_entry_beyond(own_ids if len(subjects) == 1 else ()):
-            return [[] for _ in subjects]
-        return self._indexes().similar(subjects)
 
     def _has_live_entry_beyond(self, ids: Collection[int]) -> bool:
         return any(entry.id not in ids for entry in self._store.standing(len(ids) + 1))

@@ -5,7 +5,7 @@ import re
 _SIGNS = (
     # Reactions
     r"allerg\w*|anaphyla\w*|intoleran\w*|co?eliac|epi-?pen\w*|(?:gluten|dairy|nut)[- ]free|hay ?fever",
-    r"(?:gives?|brings?) \w+ (?:out in )?(?:an? )?(?:rash|hives|headaches?)|reacts? badly|bad reaction",
+    r"(?:gives?|brings?) (?:\w+ ){1,4}(?:rash|hives|headaches?)|reacts? badly|bad reaction",
     r"(?:can ?not|can['’]t|must ?not|mustn['’]t) (?:eat|drink|swim)|makes? \w+ (?:ill|sick|swell|vomit)|swallowing",
     # Conditions
     r"asthma\w*|(?:pre)?diabet\w*|epilep\w*|seizures?|pregnan\w*|breastfeed\w*|migraines?|cancer|melanoma|leuka?emia",

@@ -42,12 +42,6 @@ class VectorIndex(Index):
             # Unlike a matrix product, vecdot leaves no threads spinning on the language model's cores.
             return self._ids[:count].copy(), np.vecdot(self._matrix[:count], vector)
 
-    def near(self, vectors: Floats, least_cosine: float) -> list[tuple[Ids, Floats]]:
-        """For each of the vectors, the entries that are at least so close to it."""
-        with self._lock:
-            cosines = vectors @ self._matrix[: len(self._row_of)].T
-            return [(self._ids[rows], row[rows]) for row in cosines for rows in [np.flatnonzero(row >= least_cosine)]]
-
     def clear(self) -> None:
         with self._lock:
             self._matrix: Floats = np.zeros((0, self.embedder.dimensions), np.float32)
