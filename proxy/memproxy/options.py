@@ -101,6 +101,13 @@ key_option = option(
     callback=_key,
     help="The proxy's key: a Bearer token, or the password in the browser's prompt. Needed beyond loopback.",
 )
+record_dir_option = option(
+    "--record-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=lambda: memdir() / "transcripts",
+    show_default="$MEMDIR/transcripts",
+    help="Where transcripts go.",
+)
 NETWORK_OPTIONS = (
     profile_option,
     option("--host", metavar="ADDR", default="127.0.0.1", help="The address to listen on."),
@@ -160,12 +167,6 @@ CHAT_OPTIONS = (
         help="Have the model read the start of the next request while you read and type.",
     ),
     option("--record/--no-record", default=False, help="Keep each chat as a transcript for the proposer."),
-    option(
-        "--record-dir",
-        type=click.Path(file_okay=False, path_type=Path),
-        default=lambda: memdir() / "transcripts",
-        show_default="$MEMDIR/transcripts",
-        help="Where recorded chats go.",
-    ),
+    record_dir_option,
     option("--quiet", is_flag=True, help="Log one line a chat, and none of its text."),
 )

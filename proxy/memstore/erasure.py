@@ -57,6 +57,19 @@ def erase(db: sqlite3.Connection, entries: Sequence[Entry]) -> None:
             db.execute("UPDATE entries SET quote = ?, sentence = ? WHERE id = ?", [*kept, entry_id])
 
 
+def remove_traces(database: Database, erased: Sequence[Entry]) -> None:
+    """What follows `erase`, once its transaction is over."""
+    from hotwords.database import HotwordsError  # most commands forget nothing, and start sooner without these
+    from hotwords.forget import forget_words
+
+    scrub_file(database)
+    try:
+        # The bundled stages keep the words of each reply, and a reply may have repeated the entry.
+        forget_words(entry.text for entry in erased)
+    except HotwordsError as error:
+        raise StoreUnavailable(f"forgotten, but its words may stay among the hot words ({error})") from error
+
+
 def scrub_file(database: Database) -> None:
     """`secure_delete` misses the stale copies that SQLite leaves when it moves rows between pages."""
     try:

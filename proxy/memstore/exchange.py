@@ -1,12 +1,12 @@
 """The files that carry entries in and out: imports, proposals and exports. A file is read whole or not at all."""
 
 import json
-import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
 from typing import Any
 
+from llamalink.decoding import ENCODINGS, decode
 from memstore.entries import IMPORTANCES, KINDS, ORIGINS, STATUSES, Draft, Entry, checked, visible
 from memstore.errors import BadInput
 from memstore.schema import SQLITE_SIGNATURE
@@ -16,8 +16,6 @@ MAX_ENTRIES = 500_000
 MAX_LINES = 2 * MAX_ENTRIES
 MAX_NESTING = 32
 
-# The first that fits wins. Left to judge by looks, the detector misreads or refuses short texts such as "£5".
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 # A typed line may open with a bracket too, as in "[work] I use Vim".
 _OPENS_AS_JSON = re.compile(r"""\s*(?:\{|\[(?![^][{}"']*\][ \t]*\S))""")
 _TEXT_KEY = re.compile(r"""["'“]text["'”]\s*:""")
@@ -67,17 +65,13 @@ def entry_json(entry: Entry) -> str:
 
 
 def _decode(data: bytes, name: str) -> str:
-    from charset_normalizer import from_bytes
-
     if len(data) > MAX_FILE_BYTES:
         raise BadInput(f"{name} is larger than the limit of {MAX_FILE_BYTES // 2**20} MB")
     if data.startswith(SQLITE_SIGNATURE):
         raise BadInput(f"{name} is a database: `memstore restore` reads a backup")
-    fitting = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=math.inf)
-    match = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if match is None or "\0" in str(match):
-        raise BadInput(f"{name} is not text in UTF-8, UTF-16 or Windows-1252: save it as UTF-8")
-    return str(match)
+    if (text := decode(data)) is None:
+        raise BadInput(f"{name} is not text in {ENCODINGS}: save it as UTF-8")
+    return text
 
 
 def _parse_list(text: str, name: str) -> Iterator[Any]:

@@ -23,7 +23,7 @@ from memstore.entries import (
     now,
     today,
 )
-from memstore.erasure import erase, scrub_file
+from memstore.erasure import erase, remove_traces
 from memstore.errors import BadInput, NoSuchEntry
 from memstore.revisions import Revision, Revisions
 from memstore.rows import Filter
@@ -129,12 +129,12 @@ class Store:
                 rows.update(db, [known.id], **draft._replace(created_at=now())._asdict() | {"warnings": "[]"})
             (entry,) = rows.select(db, "fingerprint = ?", fingerprint(draft.text))
             if replacing:
-                inherited = _erase_replaced(db, replacing, [entry.id])
+                replaced = _erase_replaced(db, replacing, [entry.id])
                 if draft.importance == DEFAULT_IMPORTANCE:
-                    _at_least(db, inherited, [entry.id])
+                    _inherit_importance(db, replaced, [entry.id])
                 (entry,) = rows.among(db, [entry.id])
         if replacing:
-            scrub_file(self.database)
+            remove_traces(self.database, replaced)
         return Saved(entry, is_new=known is None or not known.live)
 
     def load(self, drafts: Sequence[Draft]) -> Loaded:
@@ -154,7 +154,8 @@ class Store:
         with self.database.writing() as db:
             rows.require(db, ids)
             if replacing:
-                _at_least(db, _erase_replaced(db, replacing, ids), ids)
+                replaced = _erase_replaced(db, replacing, ids)
+                _inherit_importance(db, replaced, ids)
             if "text" in changes:
                 if len(ids) != 1:
                     raise BadInput("a text can be given to one entry only")
@@ -165,14 +166,14 @@ class Store:
                 rows.update(db, ids, **changes)
             updated = rows.among(db, ids)
         if replacing:
-            scrub_file(self.database)
+            remove_traces(self.database, replaced)
         return updated
 
     def forget(self, ids: Sequence[int]) -> list[Entry]:
         with self.database.writing() as db:
             entries = rows.require(db, ids)
             erase(db, entries)
-        scrub_file(self.database)
+        remove_traces(self.database, entries)
         return entries
 
     def forget_source(self, source_id: str) -> list[Entry]:
@@ -182,20 +183,21 @@ class Store:
             if not entries:
                 raise NoSuchEntry(f"no entry has the source {source_id!r}")
             erase(db, entries)
-        scrub_file(self.database)
+        remove_traces(self.database, entries)
         return entries
 
 
-def _erase_replaced(db: sqlite3.Connection, old_ids: Sequence[int], new_ids: Sequence[int]) -> int:
-    """Returns their highest importance, which a successor takes: an updated allergy must go on standing."""
+def _erase_replaced(db: sqlite3.Connection, old_ids: Sequence[int], new_ids: Sequence[int]) -> list[Entry]:
     if same := set(old_ids) & set(new_ids):
         raise BadInput(f"entry {min(same)} cannot replace itself")
     replaced = rows.require(db, old_ids)
     erase(db, replaced)
-    return max(entry.importance for entry in replaced)
+    return replaced
 
 
-def _at_least(db: sqlite3.Connection, importance: int, ids: Sequence[int]) -> None:
+def _inherit_importance(db: sqlite3.Connection, replaced: Sequence[Entry], ids: Sequence[int]) -> None:
+    """An updated allergy must go on standing."""
+    importance = max(entry.importance for entry in replaced)
     rows.update(db, [entry.id for entry in rows.among(db, ids) if entry.importance < importance], importance=importance)
 
 

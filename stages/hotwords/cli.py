@@ -12,9 +12,9 @@ from hotwords.forget import forget_all, forget_label, forget_words
 from hotwords.pseudo import pseudo_query
 from hotwords.terms import format_array
 from llamalink import VERSION
+from llamalink.decoding import ENCODINGS, decode
 
 MAX_INPUT_BYTES = 16 << 20
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -108,11 +108,9 @@ def forget(db: Path, label: str | None, terms: tuple[str, ...], everything: bool
 def _text_or_stdin(words: tuple[str, ...]) -> str:
     if words:
         return " ".join(words)
-    from charset_normalizer import from_bytes
-
     data = click.open_file("-", "rb").read(MAX_INPUT_BYTES + 1)
     if len(data) > MAX_INPUT_BYTES:
         raise HotwordsError(f"standard input is over the limit of {MAX_INPUT_BYTES >> 20} MiB")
-    if (text := from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()) is None:
-        raise HotwordsError("standard input is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(text)
+    if (text := decode(data)) is None:
+        raise HotwordsError(f"standard input is not text in {ENCODINGS}")
+    return text

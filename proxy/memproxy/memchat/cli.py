@@ -12,8 +12,7 @@ from llamalink.profiles import Profile
 from memproxy.memchat.chat import TerminalChat
 from memproxy.memchat.link import Failed, Link
 from memproxy.memchat.screen import Screen
-from memproxy.options import PORT, authority, key_option, option, profile_option
-from memstore.database import memdir
+from memproxy.options import PORT, authority, key_option, option, profile_option, record_dir_option
 from memstore.entries import visible
 
 
@@ -23,13 +22,7 @@ from memstore.entries import visible
 @option("--port", envvar="MEMCHAT_PORT", type=PORT, metavar="N", show_default="the profile's", help="The proxy's port.")
 @key_option
 @option("--record/--no-record", envvar="MEMCHAT_RECORD", default=True, help="Keep a transcript for the proposer.")
-@option(
-    "--record-dir",
-    type=click.Path(file_okay=False, path_type=Path),
-    default=lambda: memdir() / "transcripts",
-    show_default="$MEMDIR/transcripts",
-    help="Where transcripts go.",
-)
+@record_dir_option
 @click.version_option(VERSION, prog_name="qwen-memchat")
 def main(profile: Profile, host: str, port: int | None, key: str, record: bool, record_dir: Path) -> None:
     """Chat in the terminal, with your memory. `remember:` and `forget:` work as on the page.

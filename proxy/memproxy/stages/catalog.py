@@ -6,8 +6,7 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
+from llamalink.decoding import decode
 from memproxy.stages.control import Overrides, parse_control
 from memproxy.stages.header import NotAStage, parse_header
 from memproxy.stages.options import StageSettings
@@ -19,7 +18,6 @@ MAX_CONTROL_BYTES = 1 << 20
 MAX_HEADER_BYTES = 1 << 16
 # File times are coarse, so a second edit this soon after the first may leave them as they were.
 SETTLE_SECONDS = 2
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -124,9 +122,9 @@ class Scanner:
             return {}, [] if optional else [f"cannot read {self._control}: {error.strerror}"]
         if len(data) > MAX_CONTROL_BYTES:
             return {}, [f"cannot read {self._control}: it is over {MAX_CONTROL_BYTES >> 20} MiB"]
-        if (text := from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()) is None:
+        if (text := decode(data)) is None:
             return {}, [f"cannot read {self._control}: it is not text; save it as UTF-8"]
-        overrides, problems = parse_control(str(text), programs)
+        overrides, problems = parse_control(text, programs)
         return overrides, [f"{self._control.name} {problem}" for problem in problems]
 
     def _adopt(self, catalog: Catalog) -> Catalog:

@@ -2,7 +2,24 @@ import random
 
 import pytest
 
+from hotwords import arrays
 from memstore.entries import Draft, fingerprint
+
+
+@pytest.mark.parametrize(
+    "forget",
+    [
+        lambda store: store.forget([1]),
+        lambda store: store.forget_source("notes"),
+        lambda store: store.add(Draft("I am well"), replacing=[1]),
+    ],
+)
+def test_the_words_of_a_forgotten_entry_leave_the_hot_words(store, memdir, forget):
+    store.add(Draft("I take warfarin", source_id="notes"))
+    arrays.add(memdir / "hotwords.db", "Since you take warfarin, avoid cranberries.", "a reply")
+    forget(store)
+    assert b"warfarin" not in (memdir / "hotwords.db").read_bytes()
+    assert b"cranberries" in (memdir / "hotwords.db").read_bytes()
 
 
 def test_nothing_of_a_forgotten_entry_is_left(store, stored_bytes):
