@@ -1,5 +1,6 @@
 """Finds the entries for a question: a quick score for all of them, then a closer look at the best few."""
 
+import math
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -24,6 +25,9 @@ _MONTH_BONUS = 0.3
 _LEAST_RELEVANCE = 0.3
 _ONESELF_BONUS = 0.12
 _LEAST_COVER = 0.5  # without a model
+# The more entries there are, the closer the closest comes by chance.
+_ORDINARY_SIZE = 200
+_LUCK_PER_TENFOLD = 0.08
 
 _TEMPERATURE = 0.08  # this much less score is 1/e of the chance
 _BOLDNESS = 3.2  # an entry is sent if its chance, times this, exceeds its share of the budget
@@ -83,7 +87,8 @@ class Search:
     def _rerank(self, reading: Reading, candidates: list[Candidate], standing: Collection[int]) -> list[Match]:
         cosines, alignments = reading.compare([candidate.entry.text for candidate in candidates])
         closest = cosines[[candidate.entry.id not in standing for candidate in candidates]].max()
-        if closest + reading.personal + _ONESELF_BONUS * self._is_on_oneself < _LEAST_RELEVANCE:
+        luck = _LUCK_PER_TENFOLD * math.log10(max(self._words.count / _ORDINARY_SIZE, 1))
+        if closest - luck + reading.personal + _ONESELF_BONUS * self._is_on_oneself < _LEAST_RELEVANCE:
             return []
         matches = [
             Match(candidate.entry, float(alignment) + _QUICK_SCORE_WEIGHT * candidate.quick_score)

@@ -22,7 +22,7 @@ _SCHEMA = """
 
 class WordIndex(Index):
     def __init__(self) -> None:
-        self._count = 0
+        self.count = 0
         self._lock = threading.Lock()
         self._db = sqlite3.connect(":memory:", check_same_thread=False)
         self._db.executescript(_SCHEMA)
@@ -39,7 +39,7 @@ class WordIndex(Index):
 
     def rarity(self, holders: int) -> float:
         """The inverse document frequency of a word that so many entries hold."""
-        return math.log((max(self._count, holders) + 1) / (holders + 0.5))
+        return math.log((max(self.count, holders) + 1) / (holders + 0.5))
 
     def starting_with(self, letter: str) -> list[str]:
         with self._lock:
@@ -49,7 +49,7 @@ class WordIndex(Index):
     def clear(self) -> None:
         with self._lock, self._db:
             self._db.executescript("DELETE FROM stems; DELETE FROM spellings")
-            self._count = 0
+            self.count = 0
 
     def update(self, ids: Sequence[int], live: Sequence[Entry]) -> None:
         # Whole batches go in as JSON: one long call leaves the interpreter free for chats, where many would not.
@@ -57,7 +57,7 @@ class WordIndex(Index):
         rows = json.dumps([(entry.id, entry.text, entry.created_at[: len("YYYY-MM")]) for entry in live])
         with self._lock, self._db as db:
             db.execute(f"DELETE FROM spellings WHERE {among}", [json.dumps(ids)])
-            self._count += len(live) - db.execute(f"DELETE FROM stems WHERE {among}", [json.dumps(ids)]).rowcount
+            self.count += len(live) - db.execute(f"DELETE FROM stems WHERE {among}", [json.dumps(ids)]).rowcount
             fields = "SELECT value ->> 0, value ->> 1"
             db.execute(f"INSERT INTO stems (rowid, text, saved) {fields}, value ->> 2 FROM json_each(?)", [rows])
             db.execute(f"INSERT INTO spellings (rowid, text) {fields} FROM json_each(?)", [rows])
