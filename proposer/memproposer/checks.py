@@ -10,11 +10,10 @@ from memproposer.prompt import MAX_QUOTE_CHARS, MAX_SUGGESTIONS, MAX_TEXT_CHARS
 from memproposer.prose import MIN_QUOTE_CHARS
 
 _CONTEXT_CHARS = 500  # on each side of a quote, where its sentence runs on
-_TOKEN = re.compile(r"\w+|\S")
-_QUOTE_MARKS = ("'‘’", '"“”')
+# A word or a mark. "can't" is one word, lest it pass for "can". In scripts without spaces, each character is one.
+_TOKEN = re.compile(r"[^\W\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+(?:['’][tT]\b)?|\S")
+_PLAIN_MARKS = str.maketrans("‘’“”", "''\"\"")
 _EDGE_MARKS = " .,;:!?…。\"'“”‘’"
-# Chinese, Japanese and Thai put no space between words, so a quote may start and end anywhere in them.
-_SPACED_LETTER = r"[^\W\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -38,7 +37,7 @@ class Checker:
     """Remembers the run's proposals, so as to drop repeats."""
 
     def __init__(self, earlier: Iterable[Proposal] = ()) -> None:
-        self._seen = {_folded(proposal["text"]) for proposal in earlier}
+        self._seen = set(map(_gist, earlier))
 
     def check(self, suggestions: list[Any], chunk: Chunk) -> tuple[list[Proposal], list[Dropped]]:
         kept: list[Proposal] = []
@@ -47,12 +46,12 @@ class Checker:
             verdict = _proposal(suggestion, chunk)
             if isinstance(verdict, str):
                 dropped.append(Dropped(suggestion, verdict))
-            elif _folded(verdict["text"]) in self._seen:
+            elif _gist(verdict) in self._seen:
                 dropped.append(Dropped(suggestion, "a repeat"))
             elif len(kept) == MAX_SUGGESTIONS:
                 dropped.append(Dropped(suggestion, f"more than {MAX_SUGGESTIONS} from one chunk"))
             else:
-                self._seen.add(_folded(verdict["text"]))
+                self._seen.add(_gist(verdict))
                 kept.append(verdict)
         return kept, dropped
 
@@ -74,48 +73,45 @@ def _proposal(suggestion: Any, chunk: Chunk) -> Proposal | str:
         return f"the text is longer than {MAX_TEXT_CHARS} characters"
     return Proposal(
         text=text,
-        quote=found[0],
+        quote=chunk.text[found],
         kind="correction" if str(suggestion.get("kind")).strip().lower() == "correction" else "fact",
         origin="inferred",
         importance=2,
         source_id=chunk.source,
-        sentence=_sentence_around(found),
+        sentence=_sentence_around(found, chunk.text),
         warnings=doubts(text, chunk.text),
     )
 
 
-def find_quote(quote: str, text: str) -> re.Match[str] | None:
+def find_quote(quote: str, text: str) -> slice | None:
     """Where the quote's words stand in the text: whole, in order, and with none left out between them."""
     forms = [quote, quote.strip(_EDGE_MARKS)]  # models end a quote with a full stop wherever they stop copying
     if len(quote) == MAX_QUOTE_CHARS:  # the grammar stopped it, perhaps within a word
-        forms.append(re.sub(r"\w+$", "", quote))
-    for form in forms:
-        if len(form.strip()) >= MIN_QUOTE_CHARS:
-            found = re.search(_pattern(form), text, re.IGNORECASE)
-            if found and len(found[0]) >= MIN_QUOTE_CHARS:
-                return found
+        forms.append(quote.rpartition(" ")[0].strip(_EDGE_MARKS))
+    tokens = list(_TOKEN.finditer(text))
+    words = [_folded(token[0]) for token in tokens]
+    for wanted in filter(None, ([_folded(word) for word in _TOKEN.findall(form)] for form in forms)):
+        for first, word in enumerate(words):
+            if word == wanted[0] and words[first : first + len(wanted)] == wanted:
+                span = slice(tokens[first].start(), tokens[first + len(wanted) - 1].end())
+                if len(text[span]) >= MIN_QUOTE_CHARS:
+                    return span
     return None
 
 
-def _pattern(quote: str) -> str:
-    tokens = (
-        next((f"[{marks}]" for marks in _QUOTE_MARKS if token in marks), re.escape(token))
-        for token in _TOKEN.findall(quote)
-    )
-    word_edge = f"(?:(?<!{_SPACED_LETTER})|(?!{_SPACED_LETTER}))"
-    # "I can" is not what "I can't" says.
-    return word_edge + rf"{word_edge}\s*".join(tokens) + rf"{word_edge}(?!(?<=n)['’]t\b)"
-
-
-def _sentence_around(quote: re.Match[str]) -> str:
+def _sentence_around(quote: slice, text: str) -> str:
     start = end = 0
-    for sentence in split_sentences(quote.string):
-        if end <= quote.start():
+    for sentence in split_sentences(text):
+        if end <= quote.start:
             start = end
-        if (end := end + len(sentence)) >= quote.end():
+        if (end := end + len(sentence)) >= quote.stop:
             break
-    return quote.string[max(start, quote.start() - _CONTEXT_CHARS) : min(end, quote.end() + _CONTEXT_CHARS)].strip()
+    return text[max(start, quote.start - _CONTEXT_CHARS) : min(end, quote.stop + _CONTEXT_CHARS)].strip()
 
 
 def _folded(text: str) -> str:
-    return text.casefold().replace("’", "'").rstrip(". ")
+    return text.casefold().translate(_PLAIN_MARKS)
+
+
+def _gist(proposal: Proposal) -> str:
+    return _folded(proposal["text"]).rstrip(". ")

@@ -52,8 +52,7 @@ _BY_PROFILE = "the profile's"
 )
 @option(
     "--timeout",
-    type=click.FloatRange(0, 10**6, min_open=True),
-    metavar="SECONDS",
+    type=options.seconds,
     show_default=_BY_PROFILE,
     help="How long to wait for one answer, and for the model to load.",
 )

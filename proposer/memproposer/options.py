@@ -5,13 +5,14 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 import click
 
 from llamalink.profiles import PROFILES
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
-_URL = re.compile(r"https?://[^/\s]+\S*")
+_LONGEST_TIMEOUT = 1_000_000
 
 
 def memdir() -> Path:
@@ -24,8 +25,15 @@ def option(flag: str, **settings: Any) -> Callable[[_Command], _Command]:
     return click.option(flag, envvar=variable, show_envvar=True, **settings)
 
 
+def seconds(value: str) -> float:
+    if not 0 < float(value) <= _LONGEST_TIMEOUT:
+        raise ValueError(f"give a number of seconds above 0 and up to {_LONGEST_TIMEOUT:,}")
+    return float(value)
+
+
 def url(value: str) -> str:
-    if not _URL.fullmatch(value):
+    parts = urlsplit(value)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError(f"{value!r} is not an address such as http://127.0.0.1:8080")
     return value
 

@@ -69,7 +69,7 @@ def _gathered(items: Iterable[Any]) -> Iterator[Any]:
                 chat = {"conv": item, "messages": []}
             case {"type": "message", "message": message} if chat:
                 chat["messages"].append(message)
-            case {"role": _}:
+            case {"role": _, "content": _} | {"role": "assistant"}:
                 chat.setdefault("messages", []).append(item)
             case _:
                 yield item
@@ -95,8 +95,7 @@ def _chat(item: Any) -> _Chat:
                 messages, item.get("id") or chat.get("id"), chat.get("title"), chat["history"].get("currentId")
             )
         case {"messages": [*rows]}:
-            messages = [_Message(_is_operator(row["role"]), _parts(row.get("content"))) for row in rows]
-            return _Chat(messages, title=item.get("title"))
+            return _Chat([_openai_message(row) for row in rows], title=item.get("title"))
     raise ValueError
 
 
@@ -127,6 +126,11 @@ def _page_message(row: Json) -> _Message:
 def _open_webui_message(id_: str, row: Json) -> _Message:
     typed = _is_operator(row.get("role") or "")
     return _Message(typed, _parts(row.get("content")), 0, id_, row.get("parentId"), row.get("timestamp") or 0)
+
+
+def _openai_message(row: Json) -> _Message:
+    typed = _is_operator(row["role"])
+    return _Message(typed, _parts(row["content"] if typed else row.get("content")))
 
 
 def _is_operator(role: str) -> bool:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import os
 import re
 import zipfile
@@ -136,9 +137,9 @@ def _as_text(file: IO[bytes], size: int) -> TextIO:
         encoding = json.detect_encoding(file.read(4))
         file.seek(0)
         return io.TextIOWrapper(file, encoding)
-    # Chats are full of symbols and code, which the detector would otherwise reject as too messy to be text.
+    # Chats are so full of symbols that the detector, left to its taste, rejects them or garbles valid UTF-8.
     data = file.read(MAX_CONVERSATION_CHARS + 1)
-    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=10).best()
-    if match is None:
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=math.inf)
+    if (match := max(matches, key=lambda match: match.encoding == "utf_8", default=None)) is None:
         raise BadTranscript(_NOT_TEXT)
     return io.StringIO(str(match), newline=None)

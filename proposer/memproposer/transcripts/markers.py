@@ -10,11 +10,12 @@ from memproposer.transcripts.conversation import Conversation, LeftOut
 from memproposer.transcripts.fences import fenced_blocks
 
 _OPERATORS = ("human", "user", "you", "me", "prompt")
-_ASSISTANTS = ("claude", "assistant", "chatgpt", "response", "qwen", "gemini", "copilot", "ai", "bot")
+_ASSISTANTS = ("claude", "assistant", "chatgpt", "response", "qwen", "llama", "gemini", "copilot", "ai", "bot")
+# As in "Human:", "**You:**", "[10:02] User:", "ChatGPT said:", "### USER" and "# Claude — 26 October".
 _MARKER = re.compile(
-    rf"""(?P<indent>[ \t]{{0,3}})(?P<time>\[\d[^]]{{3,30}}\][ ])?(?P<heading>\#{{1,6}}[ \t]+)?(?P<bold>\*\*)?
+    rf"""[ \t]{{0,3}}(?:\[\d[^]]{{3,30}}\][ ])?(?P<heading>\#{{1,6}}[ \t]+)?(?P<bold>\*\*)?
     (?P<name>{"|".join(_OPERATORS + _ASSISTANTS)})(?:[ ]said)?(?:[ ]\(\d[^)]{{3,30}}\))?(?:\*\*)?
-    (?:[ ]?[:：](?(bold)(?:\*\*)?) | (?(heading)(?:[ ][—–-][ ].*\d.*|\s*)$|(?(bold)\s*$|(?!))))""",
+    (?:[ ]?[:：](?(bold)(?:\*\*)?) | (?(heading)(?:[ ][—–][ ].*|[ ]-[ ]\d.*|\s*)$|(?(bold)\s*$|(?!))))""",
     re.IGNORECASE | re.VERBOSE,
 )
 _ADVICE = "give --operator-marker and --assistant-marker"

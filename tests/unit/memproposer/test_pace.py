@@ -1,0 +1,27 @@
+import pytest
+
+from llamalink.client import Timings
+from memproposer.pace import Meter, duration
+
+
+def test_the_first_answer_sets_the_speed_but_not_the_tokens_per_character():
+    meter = Meter()
+    assert meter.pace is None
+    meter.add(100, Timings(0, 250, 125_000, 10, 20_000))
+    meter.add(100, Timings(200, 50, 25_000, 20, 40_000))
+    assert meter.pace == (0.5, 2, 0.1)
+    assert meter.tokens_in(1000) == 500
+    assert meter.pace.seconds(500) == pytest.approx(350)
+
+
+def test_a_server_without_figures_gives_no_pace():
+    meter = Meter()
+    meter.add(100, Timings())
+    assert meter.pace is None
+
+
+@pytest.mark.parametrize(
+    ("seconds", "words"), [(4.4, "4 s"), (600, "10 min"), (3599, "1 h 0 min"), (9000, "2 h 30 min")]
+)
+def test_duration(seconds, words):
+    assert duration(seconds) == words

@@ -1,0 +1,173 @@
+import re
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memproposer.errors import BadTranscript
+from memproposer.transcripts.conversation import LeftOut
+from memproposer.transcripts.exports import read_export
+from tests.support.proposer import chatgpt_conversation
+
+# Each export holds this tree, in which the second question was edited from "old" to "two".
+TREE = [("1", "0", "user", "one"), ("2", "1", "assistant", "no"), ("4", "2", "user", "two"), ("3", "2", "user", "old")]
+
+
+def page_rows():
+    rows = [
+        {"id": id_, "parent": parent, "type": "text", "role": role, "content": text, "timestamp": int(id_)}
+        for id_, parent, role, text in TREE
+    ]
+    return [{"id": "0", "parent": None, "type": "root", "role": "system", "content": "", "timestamp": 0}, *rows]
+
+
+def page(current="4"):
+    return {"conv": {"id": "c", "name": "Title", "currNode": current}, "messages": page_rows()}
+
+
+def page_lines():
+    session = {"type": "session", "id": "c", "name": "Title", "currNode": "4"}
+    return [session, *({"type": "message", "message": row} for row in page_rows())]
+
+
+def chatgpt():
+    conversation = chatgpt_conversation("c", "Title", "one", "no", "two")
+    conversation["mapping"]["old"] = chatgpt_conversation("c", "", "", "", "old")["mapping"]["m2"]
+    return conversation
+
+
+def claude():
+    rows = [
+        {"uuid": id_, "parent_message_uuid": parent, "sender": role.replace("user", "human"), "text": text}
+        for id_, parent, role, text in sorted(TREE)
+    ]
+    return {"uuid": "c", "name": "Title", "chat_messages": rows}
+
+
+def open_webui():
+    rows = {id_: {"parentId": parent, "role": role, "content": text} for id_, parent, role, text in TREE}
+    return {"id": "c", "title": "Title", "history": {"currentId": "4", "messages": rows}}
+
+
+EXPORTS = [[page()], [page(None)], page_lines(), [chatgpt()], [claude()], [open_webui()], [{"chat": open_webui()}]]
+
+
+def read(items):
+    return list(read_export(items, "export.json", "export.json"))
+
+
+@pytest.mark.parametrize("items", EXPORTS)
+def test_only_the_operators_turns_on_the_active_branch(items):
+    (conversation,) = read(items)
+    assert conversation.turns == ["one", "two"]
+    assert +conversation.left_out == {LeftOut.OTHERS: 2, LeftOut.BRANCH: 3}
+    assert re.fullmatch(r"Title \([0-9a-f]{8}\)", conversation.source)
+
+
+def test_the_branch_on_screen_wins_over_the_newest():
+    assert read([page("3")])[0].turns == ["one", "old"]
+
+
+def test_several_sessions_in_one_file():
+    second = [page_lines()[0] | {"id": "d", "currNode": "1"}, *page_lines()[1:]]
+    assert [one.turns for one in read(page_lines() + second)] == [["one", "two"], ["one"]]
+
+
+def test_the_pages_attachments_and_synthetic_rows():
+    export = page()
+    export["messages"][1]["extra"] = [{"type": "TEXT", "content": "a file"}, {"type": "IMAGE", "base64Url": "data:"}]
+    export["messages"][3]["isSynthetic"] = True
+    (conversation,) = read([export])
+    assert (conversation.turns, conversation.left_out[LeftOut.ATTACHED]) == (["one"], 6)
+
+
+def test_chatgpts_hidden_and_untyped_messages():
+    export = chatgpt_conversation("c", None, "hidden", "no", "profile", "no", "photo")
+    hidden, profile, photo = (export["mapping"][id_]["message"] for id_ in ("m0", "m2", "m4"))
+    hidden["metadata"]["is_visually_hidden_from_conversation"] = True
+    profile["content"]["content_type"] = "user_editable_context"
+    photo["content"] = {"content_type": "multimodal_text", "parts": [{"content_type": "image_asset_pointer"}, "my cat"]}
+    (conversation,) = read([export])
+    assert conversation.turns == ["my cat"]
+    assert conversation.source.startswith("Untitled (")
+
+
+def test_do_not_remember_is_honoured():
+    (conversation,) = read([chatgpt() | {"is_do_not_remember": True}])
+    assert (conversation.turns, conversation.left_out[LeftOut.PRIVATE]) == ([], 8)
+
+
+def test_claudes_blocks_attachments_and_empty_chats():
+    blocks = [{"type": "text", "text": "one"}, {"type": "tool_result", "text": "no"}, {"type": "thinking"}]
+    rows = [
+        {
+            "uuid": "1",
+            "sender": "human",
+            "text": "one",
+            "content": blocks,
+            "attachments": [{"extracted_content": "no"}],
+        },
+        {"uuid": "2", "sender": "human", "text": "two", "content": []},
+    ]
+    full, empty = read([{"uuid": "a", "name": "", "chat_messages": rows}, {"uuid": "b", "chat_messages": []}])
+    assert (full.turns, full.left_out[LeftOut.ATTACHED], empty.turns) == (["one", "two"], 2, [])
+
+
+def test_openai_messages_bare_or_wrapped_are_named_after_their_file():
+    parts = [
+        {"type": "text", "text": "two"},
+        {"type": "text", "text": "\n\n--- File: a.txt ---\nno"},
+        {"type": "image"},
+    ]
+    messages = [
+        {"role": "system", "content": "no"},
+        {"role": "user", "content": "one"},
+        {"role": "assistant", "tool_calls": []},
+        {"role": "tool", "content": "no"},
+        {"role": "user", "content": parts},
+    ]
+    for items in (messages, [{"messages": messages}]):
+        assert [(one.source, one.turns) for one in read(items)] == [("export.json", ["one", "two"])]
+
+
+def test_each_conversation_is_a_source_of_its_own():
+    nameless = [{"messages": [{"role": "user", "content": text}]} for text in ("one", "two")]
+    conversations = read([chatgpt_conversation("1", "Same"), chatgpt_conversation("2", "Same"), *nameless])
+    assert len({one.source for one in conversations}) == len({one.identity for one in conversations}) == 4
+
+
+def test_a_loop_of_parents_ends():
+    export = chatgpt()
+    export["mapping"]["m0"]["parent"] = "m2"
+    assert read([export])[0].turns == ["one", "two"]
+
+
+@pytest.mark.parametrize("items", [[{"name": "package"}], [1, 2], [{"text": "a proposal"}], [{"role": "admin"}]])
+def test_unknown_json(items):
+    with pytest.raises(BadTranscript, match="not a chat export"):
+        read(items)
+
+
+def test_one_broken_conversation_does_not_cost_the_others():
+    conversations = []
+    with pytest.raises(BadTranscript, match="conversation 2 cannot be read"):
+        conversations.extend(read_export([chatgpt(), {"mapping": 3}, claude()], "a", "a"))
+    assert len(conversations) == 2
+
+
+def damaged(value, data):
+    """The value with one part of it, at any depth, replaced by junk."""
+    if not (isinstance(value, (dict, list)) and value) or data.draw(st.integers(0, 5)) == 5:
+        return data.draw(st.sampled_from([None, 1, "x", [], {}, [[]], {"a": []}]))
+    copy = value.copy()
+    key = data.draw(st.sampled_from(list(value) if isinstance(value, dict) else range(len(value))))
+    copy[key] = damaged(value[key], data)
+    return copy
+
+
+@given(st.sampled_from(EXPORTS), st.data())
+def test_damage_never_crashes_or_lets_the_assistant_in(items, data):
+    with suppress(BadTranscript):
+        for conversation in read([damaged(item, data) for item in items]):
+            assert set(conversation.turns) <= {"one", "two", "old", "x", ""}
