@@ -33,7 +33,7 @@ class Actions:
         self._memory = parts.memory
         self._store = parts.memory.store
         self._inbox = Inbox(parts.settings.proposals)
-        self._one_file_at_a_time = asyncio.Lock()  # each is held in memory whole
+        self._one_file_at_a_time = asyncio.Lock()  # reading one takes several times its size
         self.decisions = Decisions(self._store)
         self._with_fields: dict[str, Callable[..., Done]] = {
             action.__name__: action
@@ -44,8 +44,9 @@ class Actions:
 
     async def run(self, name: str, request: Request, read: Callable[[Request], Awaitable[dict[str, Any]]]) -> Done:
         if name in self._with_file:
+            upload = await upload_of(request)
             async with self._one_file_at_a_time:
-                done = await asyncio.to_thread(self._with_file[name], await upload_of(request))
+                done = await asyncio.to_thread(self._with_file[name], upload)
         else:
             done = await asyncio.to_thread(bound(self._with_fields[name], await read(request)))
         # The proxy drops its own copies of forgotten text now. If it cannot look, the action is still done.

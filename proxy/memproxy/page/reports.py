@@ -11,7 +11,6 @@ from memproxy.page.model import Health, Speed
 from memproxy.parts import Parts
 from memproxy.stages.catalog import Stage
 from memproxy.stages.runner import StageRun
-from memstore.entries import timestamp
 from memstore.store import Filter
 
 MAX_RESULT_KEYS = 12
@@ -57,7 +56,7 @@ async def status(parts: Parts, health: Health | None, speed: Speed) -> dict[str,
 
 def _visit(visit: Visit) -> dict[str, Any]:
     return {
-        "at": timestamp(visit.at),
+        "at": visit.at.isoformat(),
         "kind": visit.kind,
         "question": visit.question,
         "wiped": visit.wiped,

@@ -22,6 +22,7 @@ from memstore.store import Filter
 
 PATIENCE_SECONDS = 0.025  # for llama-server. A view that lacks its answer asks again by itself.
 MAX_NOTICES = 20
+MAX_PREVIEW = 200
 
 _TABS = ("", "/entries", "/sources", "/chats", "/status")
 
@@ -139,7 +140,7 @@ class Site:
             count = len(entries)
         else:
             where = Filter(None if action == "forget" else "pending", source_id=source)
-            count, entries = self._store.count(where), self._store.find(where, limit=PAGE)
+            count, entries = self._store.count(where), self._store.find(where, limit=MAX_PREVIEW)
             corrections = self._store.count(where._replace(kind="correction"))
         if not entries:
             raise NoSuchEntry(f"there is nothing left to {action} there")

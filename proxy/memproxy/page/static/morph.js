@@ -1,6 +1,6 @@
 /** Make `old` look like `fresh` by changing only what differs, so that focus, scrolling and typed text stay. */
 export function morph(old, fresh) {
-  if (old.nodeName !== fresh.nodeName || old.dataset?.identity !== fresh.dataset?.identity) {
+  if (old.nodeName !== fresh.nodeName) {
     old.replaceWith(fresh);
   } else if (!(old instanceof Element)) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
@@ -26,13 +26,11 @@ function morphChildren(old, fresh) {
     const here = old.childNodes[index];
     if (!here) return old.append(child);
     const identity = child.dataset?.identity;
-    if (identity && identity !== here.dataset?.identity) {
-      // A newcomer pushes the others down, each with its own state.
-      const later = [...old.childNodes].slice(index).find((node) => node.dataset?.identity === identity);
-      old.insertBefore(later ?? child, here);
-      if (!later) return;
-    }
-    morph(old.childNodes[index], child);
+    if (identity === here.dataset?.identity) return morph(here, child);
+    // A node with a data-identity is never made into another: a newcomer pushes it down, with its state.
+    const later = identity && [...old.childNodes].slice(index).find((node) => node.dataset?.identity === identity);
+    old.insertBefore(later ?? child, here);
+    if (later) morph(later, child);
   });
   while (old.childNodes.length > wanted.length) old.lastChild.remove();
 }

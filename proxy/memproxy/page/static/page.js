@@ -5,6 +5,7 @@ import { morph } from "./morph.js";
 
 const REFRESH_MS = 2000;
 const NOTICE_MS = 6000;
+const PROBLEM_MS = 20000;
 const SEARCH_PAUSE_MS = 120;
 
 const page = document.getElementById("page");
@@ -21,7 +22,7 @@ const isBusy = () => page.hasAttribute("aria-busy");
 function say(text, className = "") {
   Object.assign(notice, { textContent: text, className });
   clearTimeout(noticeTimer);
-  if (className !== "wrong") noticeTimer = setTimeout(() => (notice.textContent = ""), NOTICE_MS);
+  noticeTimer = setTimeout(() => (notice.textContent = ""), className === "wrong" ? PROBLEM_MS : NOTICE_MS);
 }
 
 function complain(text) {
@@ -51,8 +52,6 @@ async function load(url, options) {
 }
 
 function show({ view, url }) {
-  const { textContent, className } = view.getElementById("notice");
-  if (textContent || notice.className === "wrong") say(textContent, className);
   document.title = view.title;
   morph(page, view.getElementById("page"));
   settleAddress(url);
@@ -73,12 +72,15 @@ async function act(url, options, then) {
     if (answer) then(answer);
   } catch (error) {
     complain(error.message);
+    setTimeout(refresh); // the view may be out of date, and be the cause
   } finally {
     page.removeAttribute("aria-busy");
   }
 }
 
 function arrive(answer) {
+  const { textContent, className } = answer.view.getElementById("notice");
+  say(textContent, className);
   sheet.close();
   show(answer);
   const card = page.querySelector(".proposal");
@@ -126,8 +128,8 @@ document.addEventListener("submit", (event) => {
 });
 
 document.addEventListener("click", (event) => {
-  // The second click of a double click would land on the next card.
-  if (event.detail > 1 && event.target.closest(".proposal button")) return event.preventDefault();
+  // The second click of a double click would land on the next card, or on a confirmation.
+  if (event.detail > 1 && event.target.closest(".proposal button, .sheet button")) return event.preventDefault();
   const link = event.target.closest("a[href]");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   if ("swap" in link.dataset) act(link.href, {}, arrive);
@@ -154,6 +156,7 @@ document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   // A key that is held down must not run through the queue, or through a confirmation.
   if (key === "Enter" && event.repeat) return event.preventDefault();
+  if (key === "Escape") say("");
   if (key === "Enter" && target.matches("textarea")) {
     event.preventDefault();
     return target.form.requestSubmit();
