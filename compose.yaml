@@ -186,6 +186,9 @@ services:
       TZ:
       LLAMA_API_KEY:
       PROPOSE_PROFILE:
+      PROPOSE_MODEL:
+      PROPOSE_CHUNK_CHARS:
+      PROPOSE_TIMEOUT:
       PROPOSE_SERVERS: 4b=http://llama-4b:8080,05b=http://llama-05b:8080
       PROPOSE_INPUTS: /transcripts:/chats
       PROPOSE_OUT: /proposals

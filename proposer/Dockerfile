@@ -18,12 +18,13 @@ COPY requirements.lock proposer/requirements.txt ./
 RUN pip install --constraint requirements.lock --requirement requirements.txt
 COPY . .
 RUN pip install --no-deps . \
-    && cd /opt/venv/lib/*/site-packages && rm -r contextdef hotwords memproxy memstages memstore \
-    && cd /opt/venv/bin && rm contextdef hotwords memstore qwen-memchat qwen-memproxy qwen-stage
+    && cd /opt/venv/lib/*/site-packages && rm -r contextdef hotwords memproxy memstages memstore */tests \
+    && cd /opt/venv/bin && rm contextdef hotwords memstore qwen-memchat qwen-memproxy qwen-stage \
+    && install /src/proposer/start /opt/start
 
 FROM base
 COPY --from=build /opt /opt
 # A new volume takes its owner and mode from these folders.
 RUN install -d -o memstore -g memstore -m 770 /proposals /chats /state
 USER 1000:1000
-ENTRYPOINT ["qwen-propose"]
+ENTRYPOINT ["/opt/start"]

@@ -13,7 +13,8 @@ class ChatPage:
         self.replies = page.locator('[aria-label="Assistant message with actions"]')
 
     def new_chat(self):
-        self.page.goto(f"{self.url}/")
+        # The page takes input before it has finished starting, and then loses the conversation.
+        self.page.goto(f"{self.url}/", wait_until="networkidle")
         expect(self.box).to_be_editable(timeout=REPLY_MS)
         expect(self.replies).to_have_count(0)
         return self
@@ -23,6 +24,8 @@ class ChatPage:
         reply = self.replies.nth(self.replies.count()).locator(".markdown-block")
         self.box.fill(text)
         self.box.press("Enter")
-        expect(reply.first).to_be_visible(timeout=REPLY_MS)
+        error = self.page.get_by_role("alertdialog")
+        expect(reply.or_(error).first).to_be_visible(timeout=REPLY_MS)
+        assert error.all_inner_texts() == []
         expect(self.page.get_by_role("button", name="Send", exact=True)).to_be_visible(timeout=REPLY_MS)
         return "\n".join(reply.all_inner_texts())

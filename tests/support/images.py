@@ -66,18 +66,21 @@ def uses_stand_ins():
     return {"stand-in": True, "official": False}[choice]
 
 
+def build_settings():
+    """What a service's `build` needs on this machine."""
+    return {"args": STAND_INS, "network": "host"} if uses_stand_ins() else {}
+
+
 @functools.cache
 def build_images():
     """Build IMAGES from this checkout, through compose.yaml."""
     CACHE.mkdir(parents=True, exist_ok=True)
     with FileLock(CACHE / "images.lock"), tempfile.TemporaryDirectory() as folder:
-        build = {}
         if uses_stand_ins():
             _make_unless_present(STAND_INS["DEBIAN_IMAGE"], _make_debian)
             _make_unless_present(STAND_INS["LLAMA_IMAGE"], _make_llama)
-            build = {"args": STAND_INS, "network": "host"}
         builders = {"llama-05b": "llama", "memstore": "proxy", "proposer": "proposer"}
-        services = {service: {"image": IMAGES[image], "build": build} for service, image in builders.items()}
+        services = {name: {"image": IMAGES[image], "build": build_settings()} for name, image in builders.items()}
         override = Path(folder, "override.yaml")
         override.write_text(yaml.safe_dump({"services": services}))
         files = ["--env-file", os.devnull, "-f", REPO / "compose.yaml", "-f", override]

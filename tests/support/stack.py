@@ -19,7 +19,7 @@ import yaml
 from testcontainers.compose import DockerCompose
 
 from tests.support.cache import REPO
-from tests.support.images import IMAGES, build_images, compose_command, run
+from tests.support.images import IMAGES, build_images, build_settings, compose_command, run
 from tests.support.real_llama import free_port
 from tests.support.tiny_model import tiny_model
 
@@ -37,16 +37,17 @@ def wait_until(condition, what, seconds=60):
 
 
 def copy_checkout(target):
-    """What a clone would hold: none of the operator's settings, transcripts or control file."""
-    for name in run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=REPO).split("\0"):
+    """What a clone would hold: none of the operator's settings, transcripts or stages."""
+    new_files = ("--others", "--exclude-standard", "--exclude=/stages/*.*")
+    for name in run("git", "ls-files", "-z", "--cached", *new_files, cwd=REPO).split("\0"):
         if (REPO / name).is_file():
             (target / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(REPO / name, target / name)
 
 
 class Stack(DockerCompose):
-    def __init__(self, folder, *profiles, services=None, **settings):
-        """`services` is merged into those of compose.yaml."""
+    def __init__(self, folder, *profiles, services=None, prebuilt=True, **settings):
+        """`services` are added to those of compose.yaml. Unless `prebuilt`, Compose builds the images itself."""
         build_images()
         super().__init__(folder, profiles=list(profiles))
         self.folder = folder
@@ -54,11 +55,13 @@ class Stack(DockerCompose):
         self.http = httpx.Client(trust_env=False, timeout=120, limits=httpx.Limits(max_keepalive_connections=0))
         self.settings = {}
         copy_checkout(folder)
-        (folder / "compose.test.yaml").write_text(yaml.safe_dump({"services": _override() | (services or {})}))
+        override = {"services": _override(prebuilt) | (services or {})}
+        (folder / "compose.test.yaml").write_text(yaml.safe_dump(override))
         defaults = {name: free_port() for name in PORTS} | {
             "LLAMA_4B_MODEL": tiny_model(),
             "LLAMA_05B_MODEL": tiny_model(),
-            "HF_ENDPOINT": "http://hub:8000",  # so that no test can download a real model
+            # So that no test can download a Qwen model. A build does need the hub, for the embedding model.
+            "HF_ENDPOINT": "http://hub:8000" if prebuilt else os.environ.get("HF_ENDPOINT"),
             "LLAMA_THREADS": 1,  # several crawl when other tests keep the cores busy
             "LLAMA_ARGS": "--temp 0 --n-predict 24",
         }
@@ -94,6 +97,8 @@ class Stack(DockerCompose):
     def remove(self):
         self.http.close()
         self.compose("--profile=*", "down", "--volumes", "--timeout=0")
+        if built := run("docker", "images", "--format={{.Repository}}", f"{self.name}-*").split():
+            run("docker", "rmi", "--no-prune", *built)
 
     def compose(self, *words, **options):
         """`docker compose WORDS`, as a finished process with bytes for output. It takes `input` and `check`."""
@@ -102,6 +107,9 @@ class Stack(DockerCompose):
     def run(self, service, *words, input=b""):
         """What `docker compose run --rm SERVICE WORDS` prints on standard output."""
         return self.compose("run", "--rm", service, *words, input=input).stdout.decode()
+
+    def configuration(self):
+        return json.loads(self.compose("config", "--format=json").stdout)
 
     def entries(self, *options):
         return json.loads(self.run("memstore", "list", "--json", *options))
@@ -140,11 +148,14 @@ class Stack(DockerCompose):
         return response.json()["choices"][0]["message"]["content"]
 
 
-def _override():
+def _override(prebuilt):
     """The images built for the tests, and health checks that notice sooner."""
     services = {}
     for name, service in yaml.safe_load((REPO / "compose.yaml").read_text())["services"].items():
-        services[name] = {"image": IMAGES.get(name.partition("-")[0], IMAGES["proxy"])}
+        if prebuilt:
+            services[name] = {"image": IMAGES.get(name.partition("-")[0], IMAGES["proxy"])}
+        else:
+            services[name] = {"build": build_settings()} if "build" in service else {}
         if "healthcheck" in service:
             services[name]["healthcheck"] = {"interval": "1s"}
     return services

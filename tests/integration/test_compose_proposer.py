@@ -1,0 +1,50 @@
+"""The loop from a transcript or a recorded chat, through the proposer and review, into the next chat."""
+
+import os
+import re
+
+import pytest
+
+
+def test_transcripts_and_recorded_chats_become_memory_once_approved(new_stack):
+    stack = new_stack("05b", MEMPROXY_RECORD="true", MEMPROXY_STAGES="none")
+    too_early = stack.compose("run", "--rm", "proposer", check=False)  # it is thus the one to create the volumes
+    assert too_early.returncode == 1
+    assert b"no model is running" in too_early.stderr
+
+    stack.start()
+    # Close to the example in the proposer's instructions, so that even the tiny model finds a quote.
+    (stack.folder / "transcripts/laptop.md").write_text("User: I run Fedora on my laptop.\n")
+    stack.chat("05b", "I run Debian on my server these days.")
+    said = stack.run("proposer")
+    assert "2 conversations" in said
+    assert re.search(r"Wrote .* to /proposals/proposals_\d{4}", said)
+    assert "docker compose run --rm memstore propose" in said.splitlines()[-1]
+    assert "Nothing new" in stack.run("proposer")
+
+    stack.run("memstore", "propose")
+    proposed = next(entry for entry in stack.entries("--pending") if entry["source_id"] == "laptop.md")
+    stack.chat("05b", "What do I run?")
+    assert "sent as the question: What do I run?" in stack.log("proxy-05b")
+
+    stack.run("memstore", "approve", proposed["id"])
+    stack.chat("05b", "Which system is it?")
+    assert re.search(f"sent as the question: .*{re.escape(proposed['text'])}.*Which system", stack.log("proxy-05b"))
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can make files that belong to other users")
+def test_a_transcript_needs_no_change_of_owner(new_stack):
+    stack = new_stack()
+    for name, owner, mode in [("roots", 0, 0o644), ("shared", 1001, 0o664), ("own", 1000, 0o600), ("shut", 501, 0o600)]:
+        path = stack.folder / f"transcripts/{name}.md"
+        path.write_text(f"User: I keep my {name} bees in the garden.\n")
+        path.chmod(mode)
+        os.chown(path, owner, owner)
+
+    done = stack.compose("run", "--rm", "proposer", "--dry-run", check=False)
+    assert set(re.findall(r"(\w+)\.md", done.stdout.decode())) == {"roots", "shared", "own"}
+    assert b"shut.md" in done.stderr
+    assert b"chmod -R a+rX transcripts" in done.stderr
+
+    path.chmod(0o644)
+    assert "shut.md" in stack.run("proposer", "--dry-run")
