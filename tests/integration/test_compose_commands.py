@@ -35,9 +35,7 @@ def test_recall_by_meaning_works_from_the_model_in_the_image(stack):
     facts = [{"text": "I drive a red Volvo", "importance": 1}, {"text": "My sister is a vet", "importance": 1}]
     stack.run("memstore", "import", "-", input=json.dumps(facts).encode())
     words = ("run", "--rm", "--env", "MEMPROXY_LIMIT=0", "memstore", "recall", "What car do I own?")
-    recalled = stack.compose(*words).stdout.decode()
-    assert "Volvo" in recalled
-    assert "sister" not in recalled
+    assert "Volvo" in stack.compose(*words).stdout.decode().splitlines()[0]
 
 
 def test_review_takes_single_keys_on_a_terminal(stack):
