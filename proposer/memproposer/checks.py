@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypedDict
 from memproposer.chunks import Chunk, split_sentences
 from memproposer.doubts import doubts
 from memproposer.prompt import MAX_QUOTE_CHARS, MAX_SUGGESTIONS, MAX_TEXT_CHARS
-from memproposer.prose import MIN_QUOTE_CHARS
+from memproposer.transcripts.prose import MIN_QUOTE_CHARS
 
 _CONTEXT_CHARS = 500  # on each side of a quote, where its sentence runs on
 # A word or a mark. "can't" is one word, lest it pass for "can". In scripts without spaces, each character is one.

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memproposer.prose import own_paragraphs
 from memproposer.transcripts.conversation import Conversation, LeftOut
+from memproposer.transcripts.prose import own_paragraphs
 
 _SENTENCE_END = re.compile(r"""[.!?…]["'”’)\]]{0,3}[ \n]|[。！？]\s?|\n""")
 _ABBREVIATED = re.compile(r"(?:\b(?:e\.g|i\.e|vs|cf|approx|Mrs?|Ms|Dr|Prof|St|[A-Z])|(?:^|\n)\d{1,2})\. $")

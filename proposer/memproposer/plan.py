@@ -45,7 +45,9 @@ def make_plan(settings: Settings, state: State) -> Plan:
         say(f"Error: {name}: {cause}")
 
     for transcript in find_transcripts(settings.inputs, lambda name, why: say(f"Skipped {name}: {why}"), failed):
+        unreadable, spoken = plan.unreadable, False
         for conversation in read_transcript(transcript, settings.markers, failed):
+            spoken = spoken or any(turn.strip() for turn in conversation.turns)
             conversation.source = printable(conversation.source)  # so that what is shown can be typed
             key = state_key(settings.model, conversation.identity)
             if key not in done:
@@ -56,4 +58,6 @@ def make_plan(settings: Settings, state: State) -> Plan:
             plan.chunks += chunks
             plan.conversations += 1
             plan.left_out.update(conversation.left_out)
+        if not spoken and plan.unreadable == unreadable:
+            say(f"{transcript.path} holds no turn of yours.")
     return plan

@@ -3,9 +3,10 @@
 import json
 import time
 from dataclasses import dataclass, field
+from http import HTTPStatus
 from pathlib import Path
 
-from llamalink.client import Client, Loading, ModelError, Unreachable
+from llamalink.client import Client, Loading, ModelError, Refused, Unreachable
 from memproposer.checks import Checker
 from memproposer.chunks import Chunk, digest
 from memproposer.display import counted, progress_bar, say
@@ -19,7 +20,8 @@ from memproposer.replies import suggestions_in
 from memproposer.settings import Settings
 from memproposer.state import LockedState
 
-_MAX_MISSES = 3  # chunks in a row for which no server was there
+RESTART_SECONDS = 5.0  # for a server that crashed to come back, lest one crash end a night's run
+_MAX_MISSES = 3  # chunks in a row that found no model
 
 
 @dataclass
@@ -79,9 +81,12 @@ class Run:
                     misses = 0
                 except (ModelError, BadReply) as error:
                     say(f"{label} failed: {error}")
-                    misses = misses + 1 if isinstance(error, Unreachable) else 0
+                    misses = misses + 1 if _finds_no_model(error) else 0
                     if misses == _MAX_MISSES or isinstance(error, Loading):
+                        say(f"Giving up: no model answers at {client.url}. Start it, or check --profile and --url.")
                         return
+                    if misses and self._outcome.finished:
+                        time.sleep(RESTART_SECONDS)
 
     def _ask_about(self, chunk: Chunk, client: Client, label: str) -> None:
         outcome, started = self._outcome, time.monotonic()
@@ -106,3 +111,10 @@ class Run:
         if not (pace and self._chars_left):
             return ""
         return f"about {duration(pace.seconds(self._outcome.meter.tokens_in(self._chars_left)))} left"
+
+
+def _finds_no_model(error: Exception) -> bool:
+    """Whether any other chunk would fail in the same way."""
+    if isinstance(error, Refused):
+        return error.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.NOT_FOUND)
+    return isinstance(error, Unreachable)

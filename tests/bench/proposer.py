@@ -93,9 +93,7 @@ def speed(settings, scratch):
     print(f"{len(FILES)} chats of {sum(len(path.read_text()) for path in FILES):,} characters, {len(FACTS)} facts.")
     print("Tokens read are the server's figures. Tokens written are counted from the expected answers.")
     print("Every method is given the same short instructions and the same compact answers.\n")
-    print(
-        "| Method | Chunks | Read | Written | Time at 0.33 and 0.67 s | Against qwen-propose |\n|---|---|---|---|---|---|"
-    )
+    print("| Method | Chunks | Read | Written | Time at 0.33 and 0.67 s | Ratio |\n|---|---|---|---|---|---|")
     for name, one in (costs | {"Reading the operator's own words once": Cost(0, own_words, 0)}).items():
         ratio = one.seconds / mine.seconds
         print(f"| {name} | {one.chunks or ''} | {one.read:,} | {one.written} | {one.seconds:,.0f} s | {ratio:.2f} |")

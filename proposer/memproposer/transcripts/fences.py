@@ -15,17 +15,22 @@ def fenced_blocks(lines: Sequence[str]) -> Iterator[tuple[int, int | None]]:
     while position < len(candidates):
         first = candidates[position]
         position += 1
-        if not (opener := _OPENER.fullmatch(lines[first])):
+        if not (fence := _opened_by(lines[first])):
             continue
-        fence, last = opener[1] or opener[2] or opener[3], None
-        if not any(fence.startswith(known) for known in never_closed):
+        last = None
+        if fence not in never_closed:
             for later in range(position, len(candidates)):
                 line = lines[candidates[later]].strip()
-                if line.endswith(fence):
+                if line.endswith(fence) or line.startswith(fence + " "):
                     last, position = candidates[later], later + 1
                     break
-                if line.startswith(fence) and line[len(fence) :].isalnum():
+                if _opened_by(line) == fence:
                     break  # another block opens, so this one was cut off, as in a reply that was stopped
             else:
                 never_closed.add(fence)
         yield first, last
+
+
+def _opened_by(line: str) -> str | None:
+    opener = _OPENER.fullmatch(line)
+    return (opener[1] or opener[2] or opener[3]) if opener else None

@@ -2,7 +2,6 @@
 
 import io
 import json
-import math
 import os
 import re
 import zipfile
@@ -13,8 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import IO, NamedTuple, TextIO
 
-from charset_normalizer import from_bytes
-
+from llamalink.decoding import ENCODINGS, decode
 from memproposer.errors import BadTranscript
 from memproposer.transcripts.conversation import Conversation
 from memproposer.transcripts.exports import read_export
@@ -25,8 +23,7 @@ MAX_BYTES = 1_000_000_000  # of one file, and of all that is unpacked from one a
 MAX_ARCHIVE_FILES = 100_000
 _WHOLE_FILE_BYTES = 10_000_000  # a larger file is decoded as it is read
 _SUFFIXES = (".md", ".markdown", ".txt", ".json", ".jsonl")
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_NOT_TEXT = "not text in UTF-8, UTF-16 or Windows-1252"
+_NOT_TEXT = f"not text in {ENCODINGS}: save it as plain text in UTF-8"
 # Text may open with a bracket too, as in "[10:02] Human:".
 _OPENS_AS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _EXPORTED_CHATS = re.compile(r"conversations(-\d+)?\.json")
@@ -58,11 +55,12 @@ def find_transcripts(paths: Iterable[Path], skipped: Report, failed: Report) -> 
 def _walk(folder: Path, skipped: Report, failed: Report) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, onerror=lambda error: failed(error.filename, error.strerror or "")):
         folders[:] = sorted(name for name in folders if not _is_hidden(name))
-        for path in (Path(parent, name) for name in sorted(names) if not _is_hidden(name)):
+        links = [name for name in folders if Path(parent, name).is_symlink()]  # os.walk passes them over
+        for path in (Path(parent, name) for name in sorted(names + links) if not _is_hidden(name)):
             if path.suffix.lower() in (*_SUFFIXES, ".zip"):
                 yield path
             else:
-                skipped(str(path), "name it on the command line if it is a transcript")
+                skipped(str(path), "name it on the command line to have it read")
 
 
 def _is_hidden(name: str) -> bool:
@@ -88,7 +86,7 @@ def _reporting(name: str, failed: Report) -> Iterator[None]:
     except BadTranscript as error:
         failed(name, str(error))
     except UnicodeError:
-        failed(name, f"{_NOT_TEXT}: save it as UTF-8")
+        failed(name, _NOT_TEXT)
     except OSError as error:
         failed(name, error.strerror or str(error))
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
@@ -119,7 +117,7 @@ def _read(file: IO[bytes], size: int, source: str, markers: Markers | None) -> I
     if size > MAX_BYTES:
         raise BadTranscript(f"larger than the limit of {MAX_BYTES // 10**6:,} MB")
     name = PurePath(source).name
-    with _as_text(file, size) as stream:
+    with _as_text(file) as stream:
         text = stream.read(4096)
         if name.lower().endswith((".json", ".jsonl")) or _OPENS_AS_JSON.match(text):
             yield from read_export(json_items(text, stream), source, name)
@@ -128,18 +126,15 @@ def _read(file: IO[bytes], size: int, source: str, markers: Markers | None) -> I
     if len(text) > MAX_CONVERSATION_CHARS:
         raise BadTranscript(f"longer than the limit of {MAX_CONVERSATION_CHARS:,} characters")
     if "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
-        raise BadTranscript(f"{_NOT_TEXT}: save it as plain text")
+        raise BadTranscript(_NOT_TEXT)
     yield read_marked(text, source, name, markers)
 
 
-def _as_text(file: IO[bytes], size: int) -> TextIO:
-    if size > _WHOLE_FILE_BYTES:
-        encoding = json.detect_encoding(file.read(4))
+def _as_text(file: IO[bytes]) -> TextIO:
+    data = file.read(_WHOLE_FILE_BYTES + 1)
+    if len(data) > _WHOLE_FILE_BYTES:
         file.seek(0)
-        return io.TextIOWrapper(file, encoding)
-    # Chats are so full of symbols that the detector, left to its taste, rejects them or garbles valid UTF-8.
-    data = file.read(MAX_CONVERSATION_CHARS + 1)
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=math.inf)
-    if (match := max(matches, key=lambda match: match.encoding == "utf_8", default=None)) is None:
+        return io.TextIOWrapper(file, json.detect_encoding(data))
+    if (text := decode(data)) is None:
         raise BadTranscript(_NOT_TEXT)
-    return io.StringIO(str(match), newline=None)
+    return io.StringIO(text, newline=None)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from memproposer.errors import BadTranscript
 from memproposer.transcripts.conversation import Conversation, LeftOut
 from memproposer.transcripts.fences import fenced_blocks
+from memproposer.transcripts.prose import without_noise
 
 _OPERATORS = ("human", "user", "you", "me", "prompt")
 _ASSISTANTS = ("claude", "assistant", "chatgpt", "response", "qwen", "llama", "gemini", "copilot", "ai", "bot")
@@ -40,7 +41,7 @@ class _Speaker(NamedTuple):
 
 
 def read_marked(text: str, source: str, identity: str, markers: Markers | None) -> Conversation:
-    lines = text.split("\n")
+    lines = without_noise(text).split("\n")
     fenced = {index for first, last in fenced_blocks(lines) for index in range(first + 1, (last or first) + 1)}
     outside = [(index, line) for index, line in enumerate(lines) if index not in fenced and line]
     starts = _given(outside, markers) if markers else _detected(outside)

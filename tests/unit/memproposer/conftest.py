@@ -3,7 +3,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from memproposer import model
+from memproposer import model, run
 from memproposer.cli import main
 from tests.support.fake_llama import CHAT, fake_llama
 from tests.support.proposer import chunk_of, suggest_statements
@@ -12,6 +12,7 @@ from tests.support.proposer import chunk_of, suggest_statements
 @pytest.fixture
 def llama(monkeypatch):
     monkeypatch.setattr(model, "POLL_SECONDS", 0.01)
+    monkeypatch.setattr(run, "RESTART_SECONDS", 0.01)
     with fake_llama() as llama:
         llama.routes[CHAT] = suggest_statements
         yield llama

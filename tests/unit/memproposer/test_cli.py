@@ -166,6 +166,11 @@ def test_a_file_without_markers_is_read_whole_and_says_so(propose, write):
     assert "notes.txt has no speaker markers" in result.stderr
 
 
+@pytest.mark.parametrize("name", ["empty.md", "empty.json"])
+def test_an_empty_file_is_pointed_out(propose, write, name):
+    assert f"{name} holds no turn of yours" in propose(write(name, "")).stderr
+
+
 def test_the_summary_says_what_was_left_out_and_why(propose, write):
     result = propose(write("a.md", chat("I live in York.\n```\n12345\n```", "ok")))
     assert result.stdout.splitlines()[:3] == [

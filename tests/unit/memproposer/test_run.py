@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from memproposer import run
 from tests.support.fake_llama import CHAT, error, fake_llama
 from tests.support.proposer import chat, chunk_of, facts, suggest_statements
 
@@ -81,3 +82,16 @@ def test_an_out_that_appears_during_the_run_is_kept_and_so_is_the_work(propose, 
 
     again = propose(name, "--force")
     assert (again.exit_code, again.sent, again.texts) == (0, [], ["I live in York."])
+
+
+def test_a_wrong_key_ends_the_run_early(propose, write, llama):
+    llama.key = "secret"
+    result = propose(write("a.md", chat(*facts(10))), *SMALL)
+    assert (result.exit_code, result.stderr.count("failed: ")) == (1, 3)
+    assert "set LLAMA_API_KEY" in result.stderr
+
+
+def test_a_server_that_crashes_is_given_time_to_come_back(propose, write, llama, monkeypatch):
+    llama.routes[CHAT] = lambda call: llama.stop() if len(llama.chats) == 2 else suggest_statements(call)
+    monkeypatch.setattr(run.time, "sleep", lambda _: llama.start())
+    assert propose(write("a.md", chat(*facts(6))), *SMALL).texts == [facts(6)[0], *facts(6)[2:]]

@@ -52,7 +52,7 @@ def test_utf_8_is_never_taken_for_anything_else(write, words):
 def test_a_large_file_is_decoded_as_it_is_read(write, monkeypatch, encoding):
     monkeypatch.setattr(files, "_WHOLE_FILE_BYTES", 10)
     assert read(write("a.zip", zipped({"a.json": EXPORT.encode(encoding)}))) == ({"Title": WORDS}, [])
-    assert "save it as UTF-8" in read(write("a.json", EXPORT.encode("cp1252")))[1][0]
+    assert "not text" in read(write("a.json", EXPORT.encode("cp1252")))[1][0]
 
 
 def test_the_format_is_told_by_content(write):
@@ -66,9 +66,10 @@ def test_the_format_is_told_by_content(write):
 def test_a_folder_is_searched_without_its_hidden_files(write):
     for name in ("in/b.MD", "in/2025/b.MD", "in/.gitkeep", "in/.trash/c.md", "in/photo.png"):
         write(name, name)
+    Path("in/loop").symlink_to(".")
     turns, said = read("in", "in/b.MD")
     assert turns == {"b.MD": "in/b.MD", "2025/b.MD": "in/2025/b.MD"}
-    assert said == ["in/photo.png: name it on the command line if it is a transcript"]
+    assert said == [f"in/{name}: name it on the command line to have it read" for name in ("loop", "photo.png")]
 
 
 def test_a_pipe_can_be_read():

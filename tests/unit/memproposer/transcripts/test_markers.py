@@ -65,6 +65,10 @@ def test_a_reply_that_stopped_within_a_fence_swallows_no_turn():
     assert turns("Human: one\nClaude:\n```\nx\nHuman: two") == ["one", "two"]
 
 
+def test_colours_and_marks_from_joined_files_do_not_hide_a_marker():
+    assert turns("\x1b[1;32mHuman:\x1b[0m one\nClaude: no\n\ufeffHuman: two") == ["one", "two"]
+
+
 def test_notes_are_one_turn():
     conversation = read_marked("## Claude\nI like it.\nUser: root", "a.md", "a.md", None)
     assert (conversation.turns, conversation.unmarked) == (["## Claude\nI like it.\nUser: root"], True)

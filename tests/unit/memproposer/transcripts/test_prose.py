@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memproposer.prose import own_paragraphs
 from memproposer.transcripts.conversation import LeftOut
+from memproposer.transcripts.prose import own_paragraphs
 
 TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 3, in <module>\n    run(x)\nKeyError: 1'
 LOG = "2025-03-04 02:00:01 ERROR no lock\nMar  4 02:00:02 hall restic[48211]: open\n[10:00:03] INFO done"
@@ -47,7 +47,8 @@ def test_prose_that_looks_a_little_like_code_stays(turn):
     assert " ".join(own_paragraphs(turn, Counter())).split() == turn.split()
 
 
-def test_words_before_a_fence_and_after_an_open_one_stay():
+def test_words_beside_a_fence_and_below_an_open_one_stay():
+    assert own_paragraphs("```\nls\n``` I use zsh.\n```\nls\n```", Counter()) == ["I use zsh."]
     assert own_paragraphs("I use zsh: ```sh\nls\n```", Counter()) == ["I use zsh:"]
     assert own_paragraphs(f"```\n{TRACEBACK}\nI use zsh, by the way.", Counter()) == ["I use zsh, by the way."]
 

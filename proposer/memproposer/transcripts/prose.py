@@ -13,6 +13,7 @@ _MIN_PASTED_LINES = 3
 
 _NOISE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\ufeff\u200b]|\\(data:[\\w/+.-]{1,99};base64,[\\w+/=]*\\)")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_FENCE = re.compile("`{3,}|~{3,}")
 _RULE = re.compile(r"[-*_=]{3,}")
 _MACHINE_LINE = re.compile(
     r"""
@@ -35,9 +36,14 @@ _MACHINE_LINE = re.compile(
 _FIRST_PERSON = re.compile(r"\b(?:I['’ ]|(?i:my|we|our) )")
 
 
+def without_noise(text: str) -> str:
+    """Without terminal colours, control characters and embedded images."""
+    return _NOISE.sub("", text)
+
+
 def own_paragraphs(turn: str, left_out: Counter[LeftOut]) -> list[str]:
     """The turn's paragraphs, with spacing made plain. What is dropped is counted in `left_out`."""
-    turn = unicodedata.normalize("NFC", _HALF_CHARACTER.sub("\ufffd", _NOISE.sub("", turn)))
+    turn = unicodedata.normalize("NFC", _HALF_CHARACTER.sub("\ufffd", without_noise(turn)))
     lines = [line.rstrip() for line in turn.splitlines()]
     for drop in (_drop_fenced, _drop_quoted, _drop_pasted):
         drop(lines, left_out)
@@ -51,10 +57,12 @@ def own_paragraphs(turn: str, left_out: Counter[LeftOut]) -> list[str]:
 
 def _drop_fenced(lines: list[str], left_out: Counter[LeftOut]) -> None:
     for first, last in list(fenced_blocks(lines)):
-        words_before = re.split("```|~~~", lines[first], maxsplit=1)[0]
+        before = _FENCE.split(lines[first])[0]
+        after = _FENCE.split(lines[last])[-1] if last else ""
         # With no end to go by, the lines below an open fence are left to the test for pasted text.
-        left_out[LeftOut.CODE] += _blank(lines, range(first, (last or first) + 1)) - len(words_before)
-        lines[first] = words_before
+        left_out[LeftOut.CODE] += _blank(lines, range(first, (last or first) + 1)) - len(before + after)
+        lines[last or first] = after
+        lines[first] = before
 
 
 def _drop_quoted(lines: list[str], left_out: Counter[LeftOut]) -> None:
