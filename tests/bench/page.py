@@ -1,8 +1,8 @@
 """The memory page's speed with 100 and 100,000 entries: `python -m tests.bench.page`.
 
-Each time is the median of whole HTTP requests to the real proxy, in front of the fake server. A tenth of the entries are
-pending, each 50 have a source, and 50 chats are in the list. Recall uses the default embedding model; past the first
-thousand, entries borrow another's vector, which saves minutes and makes no search cheaper.
+Each time is the median of whole HTTP requests to the real proxy, in front of the fake server. A tenth of the entries
+are pending, each 50 have a source, and 50 chats are in the list. Recall uses the default embedding model; past the
+first thousand, entries borrow another's vector, which saves minutes and makes no search cheaper.
 """
 
 import itertools
@@ -121,7 +121,7 @@ def fifty_by_keyboard(proxy):
 
 
 def largest_upload(llama):
-    items = [{"text": draft.text, "quote": draft.text, "sentence": draft.text * 7} for draft in made_up(100_000)]
+    items = [{"text": draft.text, "quote": draft.text, "sentence": draft.text * 10} for draft in made_up(100_000)]
     data = json.dumps(items).encode()
     data = data if len(data) <= MAX_FILE_BYTES else data[: data.rindex(b', {"text"', 0, MAX_FILE_BYTES)] + b"]"
     print("\n| Upload | Status | Time | The proxy's peak memory |\n|---|---|---|---|")

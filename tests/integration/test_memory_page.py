@@ -39,6 +39,12 @@ def page(page):
     assert faults == []
 
 
+@pytest.fixture(scope="module")
+def real():
+    with real_llama() as server:
+        yield server
+
+
 def propose(proxy, count, source="chat.md"):
     proxy.store.propose([Draft(f"Fact {n} of {source}", quote="a quote", source_id=source) for n in range(count)])
 
@@ -221,6 +227,23 @@ def test_it_works_without_scripts(proxy, browser):
     assert [(entry.text, entry.status) for entry in proxy.store.find()][1:] == [("I am Zoë", "approved")]
 
 
+def test_with_a_key_the_browser_asks_once_and_the_keys_work(browser):
+    credentials = {"username": "", "password": "sesame"}
+    with (
+        fake_llama() as llama,
+        running_proxy(llama.port, "--key", "sesame") as proxy,
+        browser.new_context(http_credentials=credentials) as context,
+    ):
+        propose(proxy, 2)
+        page = context.new_page()
+        page.goto(f"{proxy.url}/memory")
+        page.keyboard.press("a")
+        card(page).to_have_text("Fact 1 of chat.md")
+        proxy.stop()
+        page.keyboard.press("a")
+        expect(page.get_by_role("status")).to_contain_text("The proxy is not answering")
+
+
 def test_nothing_is_wider_than_a_small_phone_and_the_chat_pages_theme_applies(proxy, page):
     long = {"quote": "q" * 300, "source_id": "s" * 300, "warnings": ("w" * 300,), "kind": "correction", "importance": 3}
     proxy.store.load(
@@ -263,9 +286,3 @@ def test_the_cost_shown_is_what_the_real_server_reads(real, place):
         assert standing["tokens"] - before[0] == added
         assert abs(standing["entries"][-1]["tokens"] - added) <= 1  # the line break may count to its neighbour
         assert proxy.client.get("/memory/api/status").json()["server"]["context"] == 4096
-
-
-@pytest.fixture(scope="module")
-def real():
-    with real_llama() as server:
-        yield server
