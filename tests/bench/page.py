@@ -17,8 +17,8 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import sync_playwright
 
+from memproxy.page.fields import MAX_UPLOAD_BYTES
 from memstore.entries import Draft
-from memstore.exchange import MAX_FILE_BYTES
 from memstore.recall.options import DEFAULT_MODEL
 from memstore.recall.recaller import Recaller
 from memstore.store import Filter, Store
@@ -121,12 +121,12 @@ def fifty_by_keyboard(proxy):
 
 
 def largest_upload(llama):
-    items = [{"text": draft.text, "quote": draft.text, "sentence": draft.text * 10} for draft in made_up(100_000)]
+    items = [{"text": draft.text, "quote": draft.text, "sentence": draft.text * 4} for draft in made_up(100_000)]
     data = json.dumps(items).encode()
-    data = data if len(data) <= MAX_FILE_BYTES else data[: data.rindex(b', {"text"', 0, MAX_FILE_BYTES)] + b"]"
+    data = data if len(data) <= MAX_UPLOAD_BYTES else data[: data.rindex(b', {"text"', 0, MAX_UPLOAD_BYTES)] + b"]"
     print("\n| Upload | Status | Time | The proxy's peak memory |\n|---|---|---|---|")
     with running_proxy(llama.port, "--no-read-ahead", "--embedding-model", "none") as proxy:
-        for body in (data + b" " * (MAX_FILE_BYTES // 2), data):
+        for body in (data + b" " * (MAX_UPLOAD_BYTES // 2), data):
             start = time.perf_counter()
             status = proxy.client.post("/memory/api/propose", files={"file": ("big.json", body)}).status_code
             seconds = time.perf_counter() - start

@@ -15,9 +15,10 @@ from starlette.requests import Request
 from memproxy.refusal import Refusal
 from memstore.entries import IMPORTANCES, KINDS, STATUSES, check_choice
 from memstore.errors import BadInput
-from memstore.exchange import MAX_FILE_BYTES
 
 MAX_FIELDS_BYTES = 2**20
+# Half of what `memstore` reads: a file can take ten times its size, and here it shares its memory with the chats.
+MAX_UPLOAD_BYTES = 50 * 2**20
 MAX_DIGITS = 15
 SHELVES = (*STATUSES, "standing", "all")
 
@@ -66,8 +67,10 @@ async def of_json(request: Request) -> dict[str, Any]:
 async def upload_of(request: Request) -> Upload:
     """The file of a multipart form, or else the body itself, which the query may name."""
     if not request.headers.get("content-type", "").startswith("multipart/form-data"):
-        return Upload(request.query_params.get("name") or "upload", await _body(request, MAX_FILE_BYTES))
-    parser = MultiPartParser(request.headers, _stream(request, MAX_FILE_BYTES, slack=2**16), max_files=1, max_fields=1)
+        return Upload(request.query_params.get("name") or "upload", await _body(request, MAX_UPLOAD_BYTES))
+    parser = MultiPartParser(
+        request.headers, _stream(request, MAX_UPLOAD_BYTES, slack=2**16), max_files=1, max_fields=1
+    )
     parser.spool_max_size = 0  # never spill: a temporary file would leave the text on the disk
     try:
         form = await parser.parse()
@@ -87,7 +90,7 @@ async def _body(request: Request, limit: int) -> bytes:
 
 
 async def _stream(request: Request, limit: int, slack: int = 0) -> AsyncGenerator[bytes, None]:
-    too_large = Refusal(413, f"that is larger than the limit of {limit >> 20} MB")
+    too_large = Refusal(413, f"that is larger than the limit of {limit >> 20} MB (`memstore` reads larger files)")
     if int(request.headers.get("content-length", 0)) > limit + slack:
         raise too_large
     size = 0

@@ -10,9 +10,9 @@ from urllib.parse import urlencode
 
 from markupsafe import Markup, escape
 
+from memproxy.page.fields import MAX_UPLOAD_BYTES
 from memstore.commands.display import count_of
 from memstore.entries import Entry, is_invisible, visible
-from memstore.exchange import MAX_FILE_BYTES
 from memstore.recall.safety import concerns_safety
 
 if TYPE_CHECKING:
@@ -92,5 +92,5 @@ def _environment() -> "Environment":
     environment.filters |= {function.__name__: function for function in (shown, quote_in_sentence, duration, ago)}
     environment.filters |= {"count_of": count_of, "number": "{:,}".format}
     environment.tests |= {"about_safety": concerns_safety, "partly_invisible": lambda text: visible(text) != text}
-    environment.globals |= {"link": link, "MAX_FILE_BYTES": MAX_FILE_BYTES}
+    environment.globals |= {"link": link, "MAX_UPLOAD_BYTES": MAX_UPLOAD_BYTES}
     return environment

@@ -144,7 +144,7 @@ document.addEventListener("input", ({ target }) => {
     clearTimeout(searchTimer);
     searchTimer = setTimeout(() => target.form.requestSubmit(), SEARCH_PAUSE_MS);
   } else if (target.files?.[0]?.size > target.dataset.maxBytes) {
-    complain(`That file is larger than the limit of ${target.dataset.maxBytes / 2 ** 20} MB.`);
+    complain(`That file is larger than the limit of ${target.dataset.maxBytes / 2 ** 20} MB. Load it with memstore.`);
     target.form.reset();
   } else if (target.files?.length) {
     target.form.requestSubmit();
