@@ -6,6 +6,7 @@
 
 x-confined: &confined
   init: true
+  user: ${HOST_UID:-1000}:1000 # the group lets any user write to a new volume
   read_only: true
   tmpfs: [/tmp]
   cap_drop: [ALL]

@@ -28,8 +28,7 @@ RUN pip install --no-deps . \
 FROM base
 COPY --from=build /opt /opt
 # A new volume takes its owner and mode from these folders.
-RUN install -d -o memstore -g memstore -m 700 /data \
-    && install -d -o memstore -g memstore -m 770 /proposals /chats
+RUN install -d -o memstore -g memstore -m 770 /data /proposals /chats
 ENV MEMDIR=/data MEMSTORE_PROPOSALS=/proposals MEMPROXY_RECORD_DIR=/chats MEMSTORE_EMBEDDING_MODEL=/opt/embedding-model
 USER 1000:1000
 CMD ["qwen-memproxy"]

@@ -5,6 +5,13 @@ import re
 
 import pytest
 
+from tests.support.images import run
+
+# Close to the example in the proposer's instructions, so that even the tiny model finds a quote.
+TRANSCRIPT = "User: I run Fedora on my laptop.\n"
+
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can make files that belong to other users")
+
 
 def test_transcripts_and_recorded_chats_become_memory_once_approved(new_stack):
     stack = new_stack("05b", MEMPROXY_RECORD="true", MEMPROXY_STAGES="none")
@@ -13,8 +20,7 @@ def test_transcripts_and_recorded_chats_become_memory_once_approved(new_stack):
     assert b"no model is running" in too_early.stderr
 
     stack.start()
-    # Close to the example in the proposer's instructions, so that even the tiny model finds a quote.
-    (stack.folder / "transcripts/laptop.md").write_text("User: I run Fedora on my laptop.\n")
+    (stack.folder / "transcripts/laptop.md").write_text(TRANSCRIPT)
     stack.chat("05b", "I run Debian on my server these days.")
     said = stack.run("proposer")
     assert "2 conversations" in said
@@ -32,7 +38,7 @@ def test_transcripts_and_recorded_chats_become_memory_once_approved(new_stack):
     assert re.search(f"sent as the question: .*{re.escape(proposed['text'])}.*Which system", stack.log("proxy-05b"))
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can make files that belong to other users")
+@needs_root
 def test_a_transcript_needs_no_change_of_owner(new_stack):
     stack = new_stack()
     for name, owner, mode in [("roots", 0, 0o644), ("shared", 1001, 0o664), ("own", 1000, 0o600), ("shut", 501, 0o600)]:
@@ -48,3 +54,17 @@ def test_a_transcript_needs_no_change_of_owner(new_stack):
 
     path.chmod(0o644)
     assert "shut.md" in stack.run("proposer", "--dry-run")
+
+
+@needs_root
+def test_a_wholly_private_checkout_works_with_its_owners_number(new_stack):
+    stack = new_stack("05b", HOST_UID=1001)
+    (stack.folder / "transcripts/laptop.md").write_text(TRANSCRIPT)
+    run("chown", "-R", "1001:1001", stack.folder)
+    run("chmod", "-R", "go=", stack.folder)
+    stack.start()
+    assert "hotwords_rag_stage.py" in stack.log("proxy-05b")
+    stack.run("proposer")
+    stack.run("memstore", "propose")
+    assert "Saved" in stack.chat("05b", "remember: I keep bees")
+    assert stack.entries("--pending")
