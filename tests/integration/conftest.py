@@ -8,6 +8,12 @@ from tests.support.images import succeeds
 from tests.support.stack import Stack
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "docker" in item.fixturenames:
+            item.add_marker(pytest.mark.timeout(1200))  # whichever runs first builds the images
+
+
 @pytest.fixture(scope="session")
 def docker():
     if not succeeds("docker", "info"):

@@ -1,10 +1,11 @@
 """A real llama-server with the tiny model, on a free loopback port."""
 
+import secrets
 import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,8 +41,11 @@ def llama_prefix():
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Below the ports that the kernel hands to outgoing connections, one of which could take it before it is used."""
+    while True:
+        port = 12000 + secrets.randbelow(20000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 @contextmanager

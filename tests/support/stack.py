@@ -43,6 +43,7 @@ def copy_checkout(target):
         if (REPO / name).is_file():
             (target / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(REPO / name, target / name)
+    run("chmod", "-R", "a+rX", target)
 
 
 class Stack(DockerCompose):
