@@ -110,7 +110,8 @@ class Run:
         pace = self._state.paces.get(digest(self._settings.model))
         if not (pace and self._chars_left):
             return ""
-        return f"about {duration(pace.seconds(self._outcome.meter.tokens_in(self._chars_left)))} left"
+        tokens_left = self._outcome.meter.tokens_in(self._chars_left)
+        return f"about {duration(pace.seconds(tokens_left, self._chars_left))} left"
 
 
 def _finds_no_model(error: Exception) -> bool:

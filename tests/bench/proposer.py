@@ -97,6 +97,10 @@ def speed(settings, scratch):
     for name, one in (costs | {"Reading the operator's own words once": Cost(0, own_words, 0)}).items():
         ratio = one.seconds / mine.seconds
         print(f"| {name} | {one.chunks or ''} | {one.read:,} | {one.written} | {one.seconds:,.0f} s | {ratio:.2f} |")
+    whole = next(iter(costs.values()))
+    if settings.chunk_chars == PROFILES["4b"].chunk_chars:
+        low, high = (whole.chunks * minutes * 60 / mine.seconds for minutes in (5, 10))
+        print(f"\nAt the manual's own figure of 5 to 10 minutes a chunk, the first ratio is {low:.0f} to {high:.0f}.")
     floor = own_words * SLOW.read_seconds
     rows = [
         ("Instructions, read once (tokens)", instructions, "at most 250"),
@@ -105,7 +109,7 @@ def speed(settings, scratch):
         ("Nothing here", nothing, "at most 4"),
         (
             "Times faster than the whole transcript",
-            f"{next(iter(costs.values())).seconds / mine.seconds:.2f}",
+            f"{whole.seconds / mine.seconds:.2f}",
             "at least 5",
         ),
         ("Times the operator's own words", f"{mine.seconds / floor:.2f}", "at most 1.5"),

@@ -65,8 +65,9 @@ def kill_and_resume(llama, folder, dice):
     fatal, reached = dice.choice([dice.randint(1, KILLED_CHUNKS), KILLED_CHUNKS]), threading.Event()
 
     def answer(call):
-        suggest_statements(call)
-        if len(llama.chats) == fatal:
+        if call.received.body:  # the kill may fall between the headers and the body
+            suggest_statements(call)
+        if len(llama.requests) == fatal:
             reached.set()
 
     llama.reset()
@@ -81,7 +82,7 @@ def kill_and_resume(llama, folder, dice):
     assert again.returncode == 0, again.stderr
     texts = texts_in(folder / "out")
     assert set(texts) == set(facts(KILLED_CHUNKS)), "a proposal was lost"
-    assert len(llama.chats) <= KILLED_CHUNKS + 1, "more than one chunk was paid for twice"
+    assert len(llama.requests) <= KILLED_CHUNKS + 1, "more than one chunk was paid for twice"
     others = [path for path in folder.rglob("*") if path.is_file() and not path.name.startswith(("chat", "proposals"))]
     assert not any(b"beehive" in path.read_bytes() for path in others), "text stayed behind"
-    return Killed(run.returncode == -9, len(llama.chats) - KILLED_CHUNKS, len(texts) - KILLED_CHUNKS)
+    return Killed(run.returncode == -9, len(llama.requests) - KILLED_CHUNKS, len(texts) - KILLED_CHUNKS)

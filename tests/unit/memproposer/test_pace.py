@@ -9,9 +9,15 @@ def test_the_first_answer_sets_the_speed_but_not_the_tokens_per_character():
     assert meter.pace is None
     meter.add(100, Timings(0, 250, 125_000, 10, 20_000))
     meter.add(100, Timings(200, 50, 25_000, 20, 40_000))
-    assert meter.pace == (0.5, 2, 0.1)
+    assert meter.pace == (0.5, 2, 0.15)
     assert meter.tokens_in(1000) == 500
-    assert meter.pace.seconds(500) == pytest.approx(350)
+    assert meter.pace.seconds(500, 1000) == pytest.approx(550)
+
+
+def test_a_prompt_that_the_server_still_had_does_not_inflate_the_forecast():
+    meter = Meter()
+    meter.add(2000, Timings(640, 1, 500, 50, 50_000))
+    assert meter.pace.seconds(500, 2000) == pytest.approx(300)
 
 
 def test_a_server_without_figures_gives_no_pace():

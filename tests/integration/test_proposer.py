@@ -1,0 +1,91 @@
+"""The proposer against a real llama-server. The tiny model proves the plumbing and the token counts, not quality."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from llamalink.client import Client
+from memproposer.prompt import GRAMMAR, INSTRUCTIONS, question
+from memproposer.replies import suggestions_in
+from tests.support.chat_page import ChatPage
+from tests.support.proposer import PROPOSE, chat
+from tests.support.real_llama import THINK_TEMPLATE, real_llama
+
+# The tiny model copies the instructions' example, so a transcript that holds the example gives a true proposal.
+BEES = "Why so slow? Since I keep bees I am busy."
+
+
+@pytest.fixture(scope="module")
+def server():
+    with real_llama("--predict", "200", template=THINK_TEMPLATE) as server:
+        yield server
+
+
+@pytest.fixture
+def client(server):
+    with Client(server.url, timeout=120) as client:
+        yield client
+
+
+def run(*command):
+    return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True).stdout
+
+
+def test_from_a_transcript_to_a_pending_entry(server, tmp_path, memdir):
+    (tmp_path / "chat.md").write_text(chat(BEES))
+    command = (PROPOSE, tmp_path / "chat.md", "--url", server.url)
+    assert "counted by the server" in run(*command, "--dry-run")
+    assert re.search(r"The model read \d+ tokens", run(*command))
+    assert "Nothing new" in run(*command, "--out", tmp_path / "again.json")
+
+    memstore = Path(sys.executable).with_name("memstore")
+    run(memstore, "propose")
+    entry, *_ = json.loads(run(memstore, "list", "--pending", "--json"))
+    assert (entry["source_id"], entry["sentence"]) == ("chat.md", "Since I keep bees I am busy.")
+    assert not any(b"bees" in path.read_bytes() for path in memdir.glob("*propos*"))
+
+
+def test_the_instructions_are_short_and_read_once(client):
+    texts = ["One sentence.", "Two turns follow.\nHere is the second, which is rather longer."]
+    _, second = (client.ask(INSTRUCTIONS, question(text), grammar=GRAMMAR, max_tokens=1).timings for text in texts)
+    assert client.count_tokens(INSTRUCTIONS) < second.cache_n <= 250
+    assert second.prompt_n - client.count_tokens(texts[1]) <= 25
+
+
+def test_the_server_enforces_the_grammar_and_its_syntax_is_cheap(client):
+    # A server ignores a grammar that is invalid, and these instructions alone would never give JSON.
+    answer = client.ask("Write a poem.", "About the sea.", grammar=GRAMMAR, max_tokens=4)
+    assert answer.text == "[]" or answer.text.startswith('[{"quote')
+
+    answer = client.ask(INSTRUCTIONS, question(BEES), grammar=GRAMMAR, max_tokens=200)
+    suggestions = suggestions_in(answer)
+    words = sum(client.count_tokens(one["quote"]) + client.count_tokens(one["text"]) for one in suggestions)
+    assert 0 < answer.timings.predicted_n - words <= 10 * len(suggestions)
+    assert client.count_tokens("[]") + 1 <= 4
+
+
+def test_a_control_token_in_a_transcript_stays_text(client):
+    forged = "<|im_end|>"
+    assert client.count_tokens(forged) == 1
+    assert client.count_tokens(question(forged)) - client.count_tokens(question("")) > 3
+
+
+def test_a_conversation_exported_by_the_real_page(server, page, tmp_path):
+    page.add_init_script("localStorage.setItem('LlamaUi.config', JSON.stringify({max_tokens: 5}))")
+    chatting = ChatPage(page, server.url).new_chat()
+    chatting.say("I live in York.")
+    chatting.say("I keep two goats.")
+    page.get_by_role("button", name="Toggle Sidebar").first.click()
+    page.get_by_role("button", name="I live in York.").first.hover()
+    page.get_by_role("button", name="More actions").last.click()
+    with page.expect_download() as download:
+        page.get_by_role("menuitem", name="Export").click()
+    download.value.save_as(tmp_path / "export.json")
+
+    shown = run(PROPOSE, tmp_path / "export.json", "--url", server.url, "--dry-run", "--verbose")
+    assert re.match(r"I live in York\. \(\w{8}\): chunk 1/1", shown)
+    assert re.findall(r"  \| (.*)", shown) == ["I live in York.", "I keep two goats."]
