@@ -31,8 +31,9 @@ def forecast(settings: Settings, plan: Plan, state: State) -> Iterator[str]:
         measured = state.paces.get(digest(settings.model))
         pace, basis = (measured, "its speed in the last run") if measured else (Pace(), "a slow machine's 4B")
         yield f"{counted(total, 'token')} to read, with the instructions ({method})."
+        expected = duration(pace.seconds(total, plan.chars))
         yield (
-            f"Expected time: about {duration(pace.seconds(total, plan.chars))}, at {pace.read_seconds:.2g} s a token read "
+            f"Expected time: about {expected}, at {pace.read_seconds:.2g} s a token read "
             f"and {pace.write_seconds:.2g} s a token written ({basis})."
         )
     yield "Next: run it without --dry-run." if counts else "Nothing new."
