@@ -86,6 +86,21 @@ def checked(draft: Draft) -> Draft:
     )
 
 
+def checked_changes(changes: dict[str, Any]) -> dict[str, Any]:
+    """As `checked`, for the fields that an edit may set."""
+    choices: dict[str, tuple[Any, ...]] = {"kind": KINDS, "importance": IMPORTANCES, "status": STATUSES}
+    cleaned = dict(changes)
+    for field, value in changes.items():
+        if field == "text":
+            cleaned[field] = clean_text(value)
+        elif field == "expires_on":
+            cleaned[field] = clean_date(value)
+        else:
+            check_choice("a changed field", field, ("text", *choices, "expires_on"))
+            check_choice(field, value, choices[field])
+    return cleaned
+
+
 def clean_text(text: str) -> str:
     """An entry is one line, so that it cannot pose as several in a prompt or a listing."""
     _check_string("text", text, MAX_TEXT_CHARS)

@@ -59,7 +59,7 @@ class Revisions:
         moment = time.monotonic()
         since = last.since if unchanged else moment
         with self._database.reading() as db:
-            replacements = last.replacements + (not _descends_from(db, last.revision))
+            replacements = last.replacements + (not descends_from(db, last.revision))
             seq, stamp = db.execute("SELECT seq, stamp FROM changes ORDER BY seq DESC LIMIT 1").fetchone() or (0, 0)
             retraction, expired = db.execute(
                 "SELECT coalesce((SELECT stamp FROM changes WHERE retracts ORDER BY seq DESC LIMIT 1), 0),"
@@ -73,12 +73,12 @@ class Revisions:
 
     def changed_since(self, revision: Revision) -> list[int] | None:
         with self._database.reading() as db:
-            if not _descends_from(db, revision):
+            if not descends_from(db, revision):
                 return None
             return [row[0] for row in db.execute("SELECT DISTINCT entry_id FROM changes WHERE seq > ?", [revision.seq])]
 
 
-def _descends_from(db: sqlite3.Connection, revision: Revision) -> bool:
+def descends_from(db: sqlite3.Connection, revision: Revision) -> bool:
     logged = db.execute("SELECT 1 FROM changes WHERE seq = ? AND stamp = ?", [revision.seq, revision.stamp])
     return logged.fetchone() is not None or revision.seq == 0
 

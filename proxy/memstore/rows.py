@@ -2,10 +2,22 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from memstore.entries import DEFAULT_IMPORTANCE, MAX_TEXT_CHARS, SURROGATE, Draft, Entry, Kind, Status, fingerprint, now
+from memstore.entries import (
+    DEFAULT_IMPORTANCE,
+    MAX_TEXT_CHARS,
+    STATUSES,
+    SURROGATE,
+    Draft,
+    Entry,
+    Kind,
+    Status,
+    fingerprint,
+    now,
+)
 from memstore.errors import NoSuchEntry
 
 _SELECT = f"SELECT {', '.join(Entry._fields)} FROM entries"
@@ -18,6 +30,8 @@ _INSERT_UNKNOWN = (
 _AMONG = "id IN (SELECT value FROM json_each(?))"
 _IS_ORDINARY = f"status = 'approved' AND kind = 'fact' AND importance = {DEFAULT_IMPORTANCE} AND expires_on IS NULL"
 _WARNINGS = Entry._fields.index("warnings")
+_EXACT = ("status", "kind", "importance", "source_id")
+_APOSTROPHES = "'’"  # a phone types the second
 _MAX_SEARCH_WORDS = 100  # SQLite limits the depth of an expression
 
 # An id, a text, and whether the entry is an approved, lasting fact of ordinary importance.
@@ -30,6 +44,7 @@ class Filter(NamedTuple):
     importance: int | None = None
     source_id: str | None = None
     words: str = ""  # each must be in the text, in any letter case
+    ids: Sequence[int] | None = None
 
 
 def select(db: sqlite3.Connection, condition: str, *values: Any) -> list[Entry]:
@@ -78,21 +93,32 @@ def update(db: sqlite3.Connection, ids: Sequence[int], **columns: Any) -> None:
 
 def condition(where: Filter) -> tuple[str, list[Any]]:
     """A WHERE clause and its values."""
-    words = where.words.split()[:_MAX_SEARCH_WORDS]
+    words = unicodedata.normalize("NFC", where.words).split()[:_MAX_SEARCH_WORDS]
     # No entry holds these, and SQLite would fail on them or cut the pattern short.
     if SURROGATE.search(f"{where.source_id} {where.words}") or any(
         "\0" in word or len(word) > MAX_TEXT_CHARS for word in words
     ):
         return "0", []
-    exact = {field: value for field, value in where._asdict().items() if value is not None and field != "words"}
-    patterns = [_containing(word) for word in words]
-    tests = [f"{field} = ?" for field in exact] + [test for test, _ in patterns]
-    return " AND ".join(tests) or "1", [*exact.values(), *(pattern for _, pattern in patterns)]
+    tests = [(f"{field} = ?", value) for field in _EXACT if (value := getattr(where, field)) is not None]
+    if where.source_id is not None and where.status is None:
+        # With the statuses spelled out, SQLite reads a page from each one's part of the index and sorts no more.
+        tests.append(("status IN (SELECT value FROM json_each(?))", json.dumps(STATUSES)))
+    if where.ids is not None:
+        tests.append((_AMONG, json.dumps(where.ids)))
+    tests += [test for word in words for test in _containing(word)]
+    return " AND ".join(test for test, _ in tests) or "1", [value for _, value in tests]
 
 
-def _containing(word: str) -> tuple[str, str]:
-    """A test and its pattern. LIKE is the faster, but ignores letter case in ASCII only."""
-    if word.isascii():
-        return "text LIKE ? ESCAPE '\\'", "%" + "".join(f"\\{c}" if c in "\\%_" else c for c in word) + "%"
-    either_case = (f"[{c.lower()}{c.upper()}{c}]" if c.isalpha() or c in "*?[" else c for c in word)
-    return "text GLOB ?", f"*{''.join(either_case)}*"
+def _containing(word: str) -> Iterator[tuple[str, str]]:
+    """Tests with their patterns. LIKE is quick but ignores letter case in ASCII only, so GLOB checks what it passes."""
+    roughly = (f"\\{c}" if c in "\\%_" else c if c.isascii() and c != "'" else "_" for c in word)
+    yield "text LIKE ? ESCAPE '\\'", f"%{''.join(roughly)}%"
+    if not word.isascii() or "'" in word:
+        yield "text GLOB ?", f"*{''.join(map(_in_any_form, word))}*"
+
+
+def _in_any_form(char: str) -> str:
+    if char in _APOSTROPHES:
+        return f"[{_APOSTROPHES}]"
+    forms = {form for form in (char, char.lower(), char.upper()) if len(form) == 1}  # the capital of ß is SS
+    return f"[{''.join(forms)}]" if len(forms) > 1 or char in "*?[" else char

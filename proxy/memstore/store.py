@@ -5,30 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memstore import rows
+from memstore import decisions, rows
 from memstore.database import Database
-from memstore.entries import (
-    DEFAULT_IMPORTANCE,
-    IMPORTANCES,
-    KINDS,
-    STATUSES,
-    Draft,
-    Entry,
-    Status,
-    check_choice,
-    checked,
-    clean_date,
-    clean_text,
-    fingerprint,
-    now,
-    today,
-)
+from memstore.decisions import Decision
+from memstore.entries import DEFAULT_IMPORTANCE, Draft, Entry, Status, checked, checked_changes, fingerprint, now, today
 from memstore.erasure import erase, remove_traces
 from memstore.errors import BadInput, NoSuchEntry
-from memstore.revisions import Revision, Revisions
+from memstore.revisions import Revision, Revisions, descends_from
 from memstore.rows import Filter
 
-__all__ = ["Filter", "Loaded", "Revision", "Saved", "Source", "Store"]
+__all__ = ["Decision", "Filter", "Loaded", "Queue", "Revision", "Saved", "Source", "Store"]
 
 _LIVE = "status = 'approved' AND (expires_on IS NULL OR expires_on >= ?)"
 _BATCH = 5_000
@@ -47,6 +33,14 @@ class Loaded(NamedTuple):
 class Source(NamedTuple):
     source_id: str
     entries: int
+
+
+class Queue(NamedTuple):
+    total: int
+    position: int  # of the current entry, from 0
+    previous: Entry | None
+    current: Entry
+    following: list[Entry]
 
 
 class Store:
@@ -93,6 +87,24 @@ class Store:
         with self.database.reading() as db:
             return int(db.execute(f"SELECT count(*) FROM entries WHERE {condition}", values).fetchone()[0])
 
+    def queue(self, where: Filter, at: int, following: int) -> Queue | None:
+        """The entries around the first one from id `at` on. Past the last, it comes round to the first."""
+        condition, values = rows.condition(where)
+        with self.database.reading() as db:
+            counts = f"SELECT count(*), count(*) FILTER (WHERE id < ?) FROM entries WHERE {condition}"
+            total, earlier = db.execute(counts, [at, *values]).fetchone()
+            if not total:
+                return None
+            position = earlier % total
+            window = f"{condition} ORDER BY id LIMIT ? OFFSET ?"
+            previous = rows.select(db, window, *values, 1, position - 1)[0] if position else None
+            current, *rest = rows.select(db, window, *values, 1 + following, position)
+        return Queue(total, position, previous, current, rest)
+
+    def expired_ids(self) -> list[int]:
+        with self.database.reading() as db:
+            return [row[0] for row in db.execute("SELECT id FROM entries WHERE expires_on < ?", [today()])]
+
     def sources(self, status: Status | None = None) -> list[Source]:
         query = "SELECT source_id, count(*) FROM entries WHERE ?1 IS NULL OR status = ?1 GROUP BY source_id"
         with self.database.reading() as db:
@@ -129,12 +141,9 @@ class Store:
                 rows.update(db, [known.id], **draft._replace(created_at=now())._asdict() | {"warnings": "[]"})
             (entry,) = rows.select(db, "fingerprint = ?", fingerprint(draft.text))
             if replacing:
-                replaced = _erase_replaced(db, replacing, [entry.id])
-                if draft.importance == DEFAULT_IMPORTANCE:
-                    _inherit_importance(db, replaced, [entry.id])
+                stated = None if draft.importance == DEFAULT_IMPORTANCE else draft.importance
+                decisions.take(db, "approved", [entry.id], stated, replacing)
                 (entry,) = rows.among(db, [entry.id])
-        if replacing:
-            remove_traces(self.database, replaced)
         return Saved(entry, is_new=known is None or not known.live)
 
     def load(self, drafts: Sequence[Draft]) -> Loaded:
@@ -148,26 +157,27 @@ class Store:
         """Whatever a file claims, a proposal waits for approval and was not stated by the operator."""
         return self.load([draft._replace(status="pending", origin="inferred") for draft in drafts])
 
-    def update(self, ids: Sequence[int], *, replacing: Sequence[int] = (), **changes: Any) -> list[Entry]:
-        """Set any of text, kind, importance, status and expires_on, and forget the entries that these replace."""
-        changes = _checked_changes(changes)
+    def update(self, ids: Sequence[int], **changes: Any) -> list[Entry]:
+        """Set any of text, kind, importance, status and expires_on."""
+        changes = checked_changes(changes)
         with self.database.writing() as db:
             rows.require(db, ids)
-            if replacing:
-                replaced = _erase_replaced(db, replacing, ids)
-                _inherit_importance(db, replaced, ids)
-            if "text" in changes:
-                if len(ids) != 1:
-                    raise BadInput("a text can be given to one entry only")
-                if (twin := rows.with_text(db, changes["text"])) and twin.id != ids[0]:
-                    raise BadInput(f"entry {twin.id} ({twin.status}) has that text already")
-                changes["fingerprint"] = fingerprint(changes["text"])
-            if changes:
-                rows.update(db, ids, **changes)
-            updated = rows.among(db, ids)
-        if replacing:
-            remove_traces(self.database, replaced)
-        return updated
+            _edit(db, ids, changes)
+            return rows.among(db, ids)
+
+    def decide(self, status: Status, ids: Sequence[int], *, replacing: Sequence[int] = (), **changes: Any) -> Decision:
+        """Approve or reject, with any changes that `update` takes, and reject the entries that these replace."""
+        changes = checked_changes(changes)
+        revision = self.revision()
+        with self.database.writing() as db:
+            steps = decisions.take(db, status, ids, changes.pop("importance", None), replacing)
+            _edit(db, ids, changes)
+        return Decision(status, sorted({*ids}), sorted({*replacing}), steps, revision)
+
+    def undo(self, decision: Decision) -> list[int]:
+        """Put back status and importance, and give the ids of the entries that this concerned. An edit stays."""
+        with self.database.writing() as db:
+            return decisions.take_back(db, decision.steps) if descends_from(db, decision.revision) else []
 
     def forget(self, ids: Sequence[int]) -> list[Entry]:
         with self.database.writing() as db:
@@ -187,29 +197,12 @@ class Store:
         return entries
 
 
-def _erase_replaced(db: sqlite3.Connection, old_ids: Sequence[int], new_ids: Sequence[int]) -> list[Entry]:
-    if same := set(old_ids) & set(new_ids):
-        raise BadInput(f"entry {min(same)} cannot replace itself")
-    replaced = rows.require(db, old_ids)
-    erase(db, replaced)
-    return replaced
-
-
-def _inherit_importance(db: sqlite3.Connection, replaced: Sequence[Entry], ids: Sequence[int]) -> None:
-    """An updated allergy must go on standing."""
-    importance = max(entry.importance for entry in replaced)
-    rows.update(db, [entry.id for entry in rows.among(db, ids) if entry.importance < importance], importance=importance)
-
-
-def _checked_changes(changes: dict[str, Any]) -> dict[str, Any]:
-    choices: dict[str, tuple[Any, ...]] = {"kind": KINDS, "importance": IMPORTANCES, "status": STATUSES}
-    cleaned = dict(changes)
-    for field, value in changes.items():
-        if field == "text":
-            cleaned[field] = clean_text(value)
-        elif field == "expires_on":
-            cleaned[field] = clean_date(value)
-        else:
-            check_choice("a changed field", field, ("text", *choices, "expires_on"))
-            check_choice(field, value, choices[field])
-    return cleaned
+def _edit(db: sqlite3.Connection, ids: Sequence[int], changes: dict[str, Any]) -> None:
+    if "text" in changes:
+        if len(ids) != 1:
+            raise BadInput("a text can be given to one entry only")
+        if (twin := rows.with_text(db, changes["text"])) and twin.id != ids[0]:
+            raise BadInput(f"entry {twin.id} ({twin.status}) has that text already")
+        changes = changes | {"fingerprint": fingerprint(changes["text"])}
+    if changes:
+        rows.update(db, ids, **changes)

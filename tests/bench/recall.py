@@ -125,7 +125,7 @@ def print_updates(sets):
                 with closing(Recaller(store, DEFAULT_MODEL)) as recaller:
                     recaller.wait()
                     shown = [[match.entry.text for match in recaller.similar(new["text"])] for new in updates]
-                    pointed = recaller.similar_to_each(store.find()).values()
+                    pointed = [recaller.similar(entry.text, other_than=entry.id) for entry in store.find()]
             found = [texts_of(data)[new["replaces"]] in texts for new, texts in zip(updates, shown, strict=True)]
             print(
                 f"| {name} | {len(found)} | {statistics.mean(found):.0%} | {statistics.mean(map(bool, pointed)):.0%} |"

@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 
 from starlette.requests import Request
 
-from memproxy.page.decisions import Decisions
 from memproxy.page.fields import Upload, bound, upload_of
+from memproxy.page.history import History
 from memproxy.parts import Parts
 from memproxy.refusal import Refusal
-from memstore.commands.display import count_of
 from memstore.entries import DEFAULT_IMPORTANCE, Draft, Kind, Status, is_invisible, visible
 from memstore.errors import BadInput, NoSuchEntry, StoreUnavailable
 from memstore.exchange import read_import, read_proposals
 from memstore.inbox import Inbox
 from memstore.recall.safety import concerns_safety
 from memstore.store import Filter, Loaded
+from memstore.wording import count_of
 
 
 class Done(NamedTuple):
@@ -34,7 +34,7 @@ class Actions:
         self._store = parts.memory.store
         self._inbox = Inbox(parts.settings.proposals)
         self._one_file_at_a_time = asyncio.Lock()  # reading one takes several times its size
-        self.decisions = Decisions(self._store)
+        self.history = History(self._store)
         self._with_fields: dict[str, Callable[..., Done]] = {
             action.__name__: action
             for action in (self.add, self.edit, self.approve, self.reject, self.undo, self.forget, self.load)
@@ -69,12 +69,8 @@ class Actions:
         importance: int | None = None,
         expires_on: str | None = None,
     ) -> Done:
-        given = {"text": text, "kind": kind, "importance": importance, "expires_on": expires_on}
-        changes: dict[str, Any] = {field: value for field, value in given.items() if value is not None}
-        if not changes:
-            raise BadInput(f"give at least one of {', '.join(given)}")
-        if text is not None:
-            changes["text"] = _unspelled(text, self._store.get(id).text)
+        if not (changes := self._changes(id, text, kind=kind, importance=importance, expires_on=expires_on)):
+            raise BadInput("give at least one of text, kind, importance, expires_on")
         self._store.update([id], **changes)
         return Done(f"Saved entry {id}.", [id])
 
@@ -90,22 +86,19 @@ class Actions:
         expires_on: str | None = None,
     ) -> Done:
         chosen = self._chosen(ids, source, count, "pending")
-        if (text, kind, expires_on) != (None, None, None):
-            if len(chosen) != 1 or replace:
-                raise BadInput("text, kind and expires_on go with one entry, and not with replace")
-            self.edit(chosen[0], text, kind, expires_on=expires_on)
-        decision = self.decisions.take("approved", chosen, importance, replace)
+        changes = self._changes(chosen[0], text, kind=kind, importance=importance, expires_on=expires_on)
+        decision = self._store.decide("approved", chosen, replacing=replace, **changes)
         in_place_of = f" in place of {_named(decision.replaced)}, now rejected" if replace else ""
-        return Done(f"Approved {_named(decision.ids)}{in_place_of}.", decision.ids, decision=decision.number)
+        return Done(f"Approved {_named(decision.ids)}{in_place_of}.", decision.ids, decision=self.history.add(decision))
 
     def reject(self, ids: Sequence[int] = (), source: str | None = None, count: int | None = None) -> Done:
-        decision = self.decisions.take("rejected", self._chosen(ids, source, count, "pending"))
-        return Done(f"Rejected {_named(decision.ids)}.", decision.ids, decision=decision.number)
+        decision = self._store.decide("rejected", self._chosen(ids, source, count, "pending"))
+        return Done(f"Rejected {_named(decision.ids)}.", decision.ids, decision=self.history.add(decision))
 
     def undo(self, decision: int | None = None) -> Done:
-        if ids := self.decisions.undo(decision):
+        if ids := self.history.undo(decision):
             return Done(f"Undid the decision on {_named(ids)}.", ids)
-        return Done("Nothing was undone: that decision's entries have since been changed or forgotten.")
+        return Done("Nothing was undone: that decision's entries have since been changed, forgotten or restored.")
 
     def forget(self, ids: Sequence[int] = (), source: str | None = None, count: int | None = None) -> Done:
         gone = [entry.id for entry in self._store.forget(self._chosen(ids, source, count, None))]
@@ -124,6 +117,11 @@ class Actions:
             unapproved = f"Not approved: the file has {count_of(pending, 'proposal', 'proposals')}."
             return done._replace(message=f"{done.message} {unapproved}")
         return done
+
+    def _changes(self, entry_id: int, text: str | None, **fields: Any) -> dict[str, Any]:
+        if text is not None:
+            fields["text"] = _unspelled(text, self._store.get(entry_id).text)
+        return {field: value for field, value in fields.items() if value is not None}
 
     def _chosen(self, ids: Sequence[int], source: str | None, count: int | None, status: Status | None) -> list[int]:
         """`count` is how many the operator was shown, so that entries which arrived since are not swept along."""

@@ -1,6 +1,5 @@
 """Turns templates into pages. Whatever a template prints is escaped, and has its invisible characters spelled out."""
 
-import re
 from datetime import UTC, datetime
 from functools import cache
 from itertools import groupby
@@ -11,9 +10,9 @@ from urllib.parse import urlencode
 from markupsafe import Markup, escape
 
 from memproxy.page.fields import MAX_UPLOAD_BYTES
-from memstore.commands.display import count_of
 from memstore.entries import Entry, is_invisible, visible
 from memstore.recall.safety import concerns_safety
+from memstore.wording import around_quote, count_of
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -43,14 +42,8 @@ def shown(text: str) -> Markup:
 
 def quote_in_sentence(entry: Entry) -> Markup:
     """The quote, highlighted in its sentence; or ahead of a sentence that does not hold it."""
-    quote, sentence = (" ".join(text.split()) for text in (entry.quote, entry.sentence))
-    if not quote:
-        return shown(sentence)
-    if found := re.search(re.escape(quote), sentence, re.IGNORECASE):
-        parts = sentence[: found.start()], found[0], sentence[found.end() :]
-    else:
-        parts = "", quote, f"\n{sentence}".rstrip()
-    return Markup("{}<mark>{}</mark>{}").format(*map(shown, parts))
+    before, quote, after = map(shown, around_quote(entry))
+    return Markup("{}<mark>{}</mark>{}").format(before, quote, after) if quote else after
 
 
 def duration(seconds: float) -> str:

@@ -6,8 +6,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from memproxy.parts import Parts
-from memstore import rows
-from memstore.entries import STATUSES, Entry, Kind, folded
+from memstore.entries import STATUSES, Entry, Kind
 from memstore.errors import BadInput
 from memstore.exchange import export_json
 from memstore.inbox import Inbox, Waiting
@@ -15,21 +14,12 @@ from memstore.store import Filter
 
 PAGE = 50
 MAX_PAGE = 1_000
-UP_NEXT = 8
 
 
 class Listing(NamedTuple):
     entries: list[Entry]
     offset: int
     more: bool
-
-
-class Queue(NamedTuple):
-    total: int
-    position: int  # of the current entry, from 0
-    previous: Entry | None
-    current: Entry
-    following: list[Entry]
 
 
 class SourceCount(NamedTuple):
@@ -63,29 +53,12 @@ class Shelves:
             raise BadInput(f"limit must be at most {MAX_PAGE:,}: go on with offset, or use export")
         where = Filter(next((known for known in STATUSES if known == status), None), kind, importance, source, q)
         if status == "standing":
-            standing = reversed(self._store.standing(self._standing_limit))
-            found = [entry for entry in standing if _passes(entry, where)][offset : offset + limit + 1]
-        else:
-            found = self._store.find(where, newest_first=True, limit=limit + 1, offset=offset)
+            where = where._replace(ids=[entry.id for entry in self._store.standing(self._standing_limit)])
+        found = self._store.find(where, newest_first=True, limit=limit + 1, offset=offset)
         return Listing(found[:limit], offset, more=len(found) > limit)
 
-    def queue(self, source: str | None, at: int) -> Queue | None:
-        """The pending entries around the first one from id `at` on. Past the last, it comes round to those skipped."""
-        where = Filter("pending", source_id=source)
-        condition, values = rows.condition(where)
-        with self._store.database.reading() as db:
-            counts = f"SELECT count(*), count(*) FILTER (WHERE id < ?) FROM entries WHERE {condition}"
-            total, earlier = db.execute(counts, [at, *values]).fetchone()
-            if not total:
-                return None
-            position = earlier % total
-            window = f"{condition} ORDER BY id LIMIT ? OFFSET ?"
-            previous = rows.select(db, window, *values, 1, position - 1)[0] if position else None
-            current, *following = rows.select(db, window, *values, 1 + UP_NEXT, position)
-        return Queue(total, position, previous, current, following)
-
     def similar(self, entry: Entry) -> list[Entry]:
-        return [match.entry for match in self._recaller.similar_to_each([entry])[entry.id]]
+        return [match.entry for match in self._recaller.similar(entry.text, other_than=entry.id)]
 
     def sources(self) -> list[SourceCount]:
         pending = dict(self._store.sources("pending"))
@@ -109,8 +82,3 @@ class Shelves:
         pieces = export_json(chain.from_iterable(batches))
         while many := "".join(islice(pieces, MAX_PAGE)):  # each costs a trip to a thread
             yield many
-
-
-def _passes(entry: Entry, where: Filter) -> bool:
-    exact = all(getattr(where, field) in (None, getattr(entry, field)) for field in ("kind", "importance", "source_id"))
-    return exact and all(word in folded(entry.text) for word in folded(where.words).split())

@@ -23,6 +23,7 @@ from memstore.store import Filter
 PATIENCE_SECONDS = 0.025  # for llama-server. A view that lacks its answer asks again by itself.
 MAX_NOTICES = 20
 MAX_PREVIEW = 200
+UP_NEXT = 8
 
 _TABS = ("", "/entries", "/sources", "/chats", "/status")
 
@@ -105,13 +106,15 @@ class Site:
         return Place("", {"source": source if is_within else None, "at": entry_id})
 
     def _review(self, source: str | None = None, at: int = 0) -> Context:
-        queue, decision = self._shelves.queue(source, at), self._actions.decisions.latest
+        queue = self._store.queue(Filter("pending", source_id=source), at, UP_NEXT)
+        number, decision = self._actions.history.latest or (None, None)
         return {
             "source": source,
             "queue": queue,
             "similar": self._shelves.similar(queue.current) if queue else [],
             "sources": self._store.sources("pending"),
             "decision": decision,
+            "decision_number": number,
             "decided": self._store.get_many(decision.ids[:1]) if decision else [],
         }
 

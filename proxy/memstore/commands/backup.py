@@ -7,10 +7,11 @@ import click
 
 from memstore.backups import MAX_BACKUP_BYTES, make_backup, restore_backup
 from memstore.commands import files
-from memstore.commands.display import count_of, hint
+from memstore.commands.display import hint
 from memstore.entries import now, visible
 from memstore.errors import BadInput
 from memstore.store import Store
+from memstore.wording import count_of
 
 
 @click.command()

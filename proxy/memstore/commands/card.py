@@ -1,6 +1,5 @@
 """Everything that a reviewer should see of a pending entry."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 import click
@@ -8,6 +7,7 @@ import click
 from memstore.commands.display import line
 from memstore.entries import DEFAULT_IMPORTANCE, Entry, visible
 from memstore.recall.safety import concerns_safety
+from memstore.wording import around_quote
 
 
 def card(entry: Entry, similar: Sequence[Entry], position: str) -> str:
@@ -36,11 +36,9 @@ def _details(entry: Entry, similar: Sequence[Entry]) -> Iterator[tuple[str, str 
 
 
 def _evidence(entry: Entry) -> Iterator[tuple[str, str | None, str]]:
-    quote, sentence = (visible(" ".join(text.split())) for text in (entry.quote, entry.sentence))
-    if quote and (found := re.search(re.escape(quote), sentence, re.IGNORECASE)):
-        marked = click.style(f"«{found[0]}»", underline=True)
-        yield "quote", None, sentence[: found.start()] + marked + sentence[found.end() :]
-        return
-    yield "quote", None, f"«{quote}»" if quote else "(none)"
-    if sentence:
-        yield "sentence", None, sentence
+    before, quote, after = around_quote(entry)
+    rest, _, apart = after.partition("\n") if quote else ("", "", after)
+    marked = click.style(f"«{visible(quote)}»", underline=True) if quote else "(none)"
+    yield "quote", None, visible(before) + marked + visible(rest)
+    if apart:
+        yield "sentence", None, visible(apart)

@@ -4,10 +4,11 @@ from typing import Any
 
 import click
 
-from memstore.commands.display import count_of, hint, report
+from memstore.commands.display import hint, report
 from memstore.entries import KINDS, Draft, Entry, Kind
 from memstore.recall.safety import concerns_safety
 from memstore.store import Filter, Store
+from memstore.wording import count_of
 
 ids_argument = click.argument("ids", metavar="ID...", type=int, nargs=-1)
 kind_option = click.option("--kind", type=click.Choice(KINDS), help="A correction stands in every chat.")
@@ -16,7 +17,7 @@ importance_option = click.option(
 )
 expires_option = click.option("--expires", metavar="YYYY-MM-DD|never", help="The last day on which it is sent.")
 replace_option = click.option(
-    "--replace", "replacing", type=int, metavar="ID", multiple=True, help="Forget this older entry in the same step."
+    "--replace", "replacing", type=int, metavar="ID", multiple=True, help="Reject this older entry in the same step."
 )
 
 
@@ -33,13 +34,12 @@ def add(store: Store, /, words: tuple[str, ...], replacing: tuple[int, ...], **o
     With - for TEXT it is read from standard input, which keeps it out of the shell's history.
     """
     changes = _changes(**options)
-    replaced = store.get_many(replacing)
     entry, is_new = store.add(Draft(_text(words), **changes), replacing=replacing)
     differs = entry._replace(**changes) != entry
     if differs:
         (entry,) = store.update([entry.id], **changes)
     report("Added" if is_new else "Changed" if differs else "Already stored as", [entry])
-    report("Forgot", replaced)
+    report("Rejected", store.get_many(replacing))
     if "importance" not in changes:
         _suggest_importance([entry])
 
@@ -57,14 +57,15 @@ def approve(
     """Let entries reach the model."""
     if bool(ids) == everything:
         raise click.UsageError("Give either the ids to approve or --all.")
+    if everything and replacing:
+        raise click.UsageError("Give the id of the entry that replaces it: --replace does not go with --all.")
     chosen = ids or store.ids(Filter("pending"))
     if not chosen:
         hint("Nothing is pending.")
         return
-    replaced = store.get_many(replacing)
-    approved = store.update(chosen, replacing=replacing, status="approved", **_changes(**options))
+    approved = store.get_many(store.decide("approved", chosen, replacing=replacing, **_changes(**options)).ids)
     report("Approved", approved)
-    report("Forgot", replaced)
+    report("Rejected", store.get_many(replacing))
     if corrections := [str(entry.id) for entry in approved if entry.kind == "correction"]:
         click.echo(
             f"{count_of(len(corrections), 'correction', 'corrections')} will stand in every chat: "
@@ -81,7 +82,7 @@ def reject(store: Store, ids: tuple[int, ...]) -> None:
     """Keep entries from the model. Their texts stay in the store, so that they are not proposed again."""
     if not ids:
         raise click.UsageError("Give the ids to reject.")
-    report("Rejected", store.update(ids, status="rejected"))
+    report("Rejected", store.get_many(store.decide("rejected", ids).ids))
 
 
 @click.command()

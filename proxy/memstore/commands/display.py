@@ -6,10 +6,7 @@ import click
 
 from memstore.entries import DEFAULT_IMPORTANCE, Entry, visible
 from memstore.store import Filter, Store
-
-
-def count_of(number: int, one: str = "entry", many: str = "entries") -> str:
-    return f"{number:,} {one if number == 1 else many}"
+from memstore.wording import count_of
 
 
 def flags(entry: Entry) -> list[str]:

@@ -3,25 +3,26 @@
 from collections import Counter, deque
 from contextlib import closing
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
 
 from memstore.commands.card import card
-from memstore.commands.display import count_of, hint, line
+from memstore.commands.display import hint, line
 from memstore.commands.keyboard import ask_key, ask_line
-from memstore.entries import Entry, visible
+from memstore.entries import Entry, Status, visible
 from memstore.errors import BadInput
 from memstore.inbox import Inbox
 from memstore.options import proposals_option
 from memstore.recall.options import model_option
 from memstore.recall.recaller import Recaller
-from memstore.store import Filter, Store
+from memstore.store import Decision, Filter, Store
+from memstore.wording import count_of
 
 KEYS = """\
 a      approve
 1 2 3  approve with that importance (3 stands in every chat)
-o      overwrite the similar entry: approve this one and forget that one
+o      overwrite the similar entry: approve this one and reject that one
 r      reject, so that it is not proposed again
 s      skip, and leave it pending
 e      edit the text
@@ -48,18 +49,12 @@ def review(store: Store, source: str | None, proposals: Path, embedding_model: s
         hint(f"{count_of(len(waiting), 'file', 'files')} of proposals not loaded yet: see `memstore propose`.")
 
 
-class _Decision(NamedTuple):
-    entry: Entry  # as it was before
-    outcome: str
-    is_final: bool = False
-
-
 class _Review:
     def __init__(self, store: Store, recaller: Recaller, pending: list[int]) -> None:
         self._store = store
         self._recaller = recaller
         self._queue = deque(pending)
-        self._decisions: list[_Decision] = []
+        self._done: list[tuple[int, Decision | None]] = []  # with None for a skip
 
     def run(self) -> None:
         try:
@@ -67,7 +62,7 @@ class _Review:
                 self._review_first()
         except (EOFError, KeyboardInterrupt):
             click.echo()
-        tally = Counter(decision.outcome for decision in self._decisions)
+        tally = Counter(decision.status for _, decision in self._done if decision)
         left = self._store.count(Filter("pending"))
         click.echo(f"\n{tally['approved']:,} approved, {tally['rejected']:,} rejected, {left:,} still pending.")
 
@@ -78,7 +73,7 @@ class _Review:
             return
         self._recaller.wait()
         similar = [match.entry for match in self._recaller.similar(entry.text, other_than=entry.id)]
-        done = len(self._decisions)
+        done = len(self._done)
         click.echo(card(entry, similar, f"{done + 1:,} of {done + len(self._queue):,}"))
         prompt = f"[a]pprove [1/2/3] {'[o]verwrite ' if similar else ''}[r]eject [s]kip [e]dit [u]ndo [q]uit [?] "
         while True:
@@ -103,11 +98,11 @@ class _Review:
             case "1" | "2" | "3":
                 self._decide(entry, "approved", importance=int(key))
             case "o":
-                self._replace(entry, _choose(similar))
+                self._decide(entry, "approved", replacing=[_choose(similar).id])
             case "r":
                 self._decide(entry, "rejected")
             case "s":
-                self._advance(_Decision(entry, "skipped"))
+                self._done.append((self._queue.popleft(), None))
             case "e":
                 self._store.update([entry.id], text=ask_line("Text: ", entry.text) or entry.text)
             case "k":
@@ -124,29 +119,20 @@ class _Review:
                 return False
         return True
 
-    def _decide(self, entry: Entry, status: str, **changes: Any) -> None:
-        (decided,) = self._store.update([entry.id], status=status, **changes)
-        self._advance(_Decision(entry, status))
-        click.secho(f"{status.capitalize()} {line(decided).lstrip()}", fg="green" if status == "approved" else "red")
-
-    def _replace(self, entry: Entry, old: Entry) -> None:
-        (approved,) = self._store.update([entry.id], replacing=[old.id], status="approved")
-        self._advance(_Decision(entry, "approved", is_final=True))
-        click.secho(f"Approved {line(approved).lstrip()}\nForgot {line(old).lstrip()}", fg="green")
-
-    def _advance(self, decision: _Decision) -> None:
-        self._decisions.append(decision)
-        self._queue.popleft()
+    def _decide(self, entry: Entry, status: Status, **options: Any) -> None:
+        decision = self._store.decide(status, [entry.id], **options)
+        self._done.append((self._queue.popleft(), decision))
+        for decided in self._store.get_many(decision.ids) + self._store.get_many(decision.replaced):
+            colour = "green" if decided.status == "approved" else "red"
+            click.secho(f"{decided.status.capitalize()} {line(decided).lstrip()}", fg=colour)
 
     def _undo(self) -> None:
-        if not self._decisions:
+        if not self._done:
             raise BadInput("there is nothing to undo")
-        entry, outcome, is_final = self._decisions[-1]
-        if is_final:
-            raise BadInput("a forgotten entry cannot be brought back, but `memstore add` can store it again")
-        if outcome != "skipped":
-            self._store.update([entry.id], status="pending", importance=entry.importance)
-        self._queue.appendleft(self._decisions.pop().entry.id)
+        entry_id, decision = self._done.pop()
+        if decision and entry_id not in self._store.undo(decision):
+            raise BadInput(f"entry {entry_id} has since been changed elsewhere")
+        self._queue.appendleft(entry_id)
 
 
 def _choose(similar: list[Entry]) -> Entry:
@@ -155,6 +141,6 @@ def _choose(similar: list[Entry]) -> Entry:
     if len(similar) == 1:
         return similar[0]
     by_id = {str(entry.id): entry for entry in similar}
-    if chosen := by_id.get(ask_line(f"Forget which ({', '.join(by_id)})? ")):
+    if chosen := by_id.get(ask_line(f"Replace which ({', '.join(by_id)})? ")):
         return chosen
     raise BadInput("that is none of the similar entries")

@@ -6,13 +6,14 @@ from pathlib import Path
 import click
 
 from memstore.commands import files
-from memstore.commands.display import count_of, hint, point_to_review
+from memstore.commands.display import hint, point_to_review
 from memstore.entries import visible
 from memstore.errors import MemstoreError
 from memstore.exchange import MAX_FILE_BYTES, export_json, read_import, read_proposals
 from memstore.inbox import Inbox
 from memstore.options import proposals_option
 from memstore.store import Loaded, Store
+from memstore.wording import count_of
 
 
 @click.command()

@@ -5,12 +5,13 @@ from contextlib import closing
 
 import click
 
-from memstore.commands.display import count_of, hint, line
+from memstore.commands.display import hint, line
 from memstore.entries import MAX_TEXT_CHARS
 from memstore.options import limit_option
 from memstore.recall.options import NO_MODEL, budget_option, model_option
 from memstore.recall.recaller import Recaller
 from memstore.store import Store
+from memstore.wording import count_of
 
 
 @click.command()

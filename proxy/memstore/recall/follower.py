@@ -5,9 +5,9 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Generic, Protocol, TypeVar
 
-from memstore.entries import Entry, today
+from memstore.entries import Entry
 from memstore.errors import StoreUnavailable
-from memstore.store import Revision, Store
+from memstore.store import Filter, Revision, Store
 
 log = logging.getLogger(__name__)
 
@@ -128,13 +128,9 @@ class Follower(Generic[IndexT]):
     def _note_changes(self, index: Index, revision: Revision) -> None:
         if self._revision is None or (changed := self._store.changed_since(self._revision)) is None:
             index.clear()
-            self._unread = self._ids("status = ?", "approved")
+            self._unread = self._store.ids(Filter("approved"))
             return
         if revision.epoch != self._revision.epoch:
             # Entries expire without a write, so the log of changes does not have them.
-            self._unread += self._ids("expires_on < ?", today())
+            self._unread += self._store.expired_ids()
         self._unread += changed
-
-    def _ids(self, condition: str, value: str) -> list[int]:
-        with self._store.database.reading() as db:
-            return sorted(row[0] for row in db.execute(f"SELECT id FROM entries WHERE {condition}", [value]))

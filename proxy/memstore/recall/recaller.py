@@ -1,10 +1,9 @@
 """The one door to recall, for the proxy and the commands."""
 
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from memstore.entries import Entry
 from memstore.recall.match import Match
 from memstore.store import Store
 
@@ -36,10 +35,6 @@ class Recaller:
         if not self._has_live_entry_beyond([] if other_than is None else [other_than]):
             return []
         return self._indexes().similar(text, other_than)
-
-    def similar_to_each(self, entries: Sequence[Entry]) -> dict[int, list[Match]]:
-        """`similar` for stored entries, by id."""
-        return {entry.id: self.similar(entry.text, other_than=entry.id) for entry in entries}
 
     def refresh(self) -> None:
         """Start bringing the index up to date, without waiting for it."""

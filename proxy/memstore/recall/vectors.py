@@ -4,21 +4,19 @@ import json
 import logging
 import threading
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memstore.entries import Entry
 from memstore.errors import StoreUnavailable
-from memstore.recall.embedder import Embedder, Floats, unit
+from memstore.recall.embedder import Embedder, Floats
 from memstore.recall.follower import Index
 from memstore.store import Store
 
 log = logging.getLogger(__name__)
 
 Ids = NDArray[np.int64]
-Scalar = TypeVar("Scalar", bound=np.generic)
 
 _ENCODED_AT_ONCE = 8
 _SAVED_AT_ONCE = 1_000
@@ -39,13 +37,15 @@ class VectorIndex(Index):
     def cosines(self, vector: Floats) -> tuple[Ids, Floats]:
         with self._lock:
             count = len(self._row_of)
-            # Unlike a matrix product, vecdot leaves no threads spinning on the language model's cores.
-            return self._ids[:count].copy(), np.vecdot(self._matrix[:count], vector)
+            # Unlike a matrix product, einsum makes no float copy and leaves no threads spinning on the model's cores.
+            products = np.einsum("ij,j->i", self._rows["vector"][:count], vector)
+            return self._rows["id"][:count].copy(), products / self._rows["length"][:count]
 
     def clear(self) -> None:
         with self._lock:
-            self._matrix: Floats = np.zeros((0, self.embedder.dimensions), np.float32)
-            self._ids: Ids = np.zeros(0, np.int64)
+            # Vectors stay packed, in a quarter of the memory that floats would take.
+            row = [("id", np.int64), ("length", np.float32), ("vector", np.int8, self.embedder.dimensions)]
+            self._rows = np.zeros(0, np.dtype(row, align=True))
             self._row_of: dict[int, int] = {}
         self._to_encode: dict[int, str] = {}
         self._to_save: dict[int, tuple[str, bytes]] = {}
@@ -82,13 +82,12 @@ class VectorIndex(Index):
         vectors = np.frombuffer(b"".join(packed.values()), np.int8).reshape(-1, self.embedder.dimensions)
         with self._lock:
             start, end = len(self._row_of), len(self._row_of) + len(packed)
-            if end > len(self._ids):
-                self._matrix, self._ids = (
-                    _enlarged(self._matrix[:start], 2 * end),
-                    _enlarged(self._ids[:start], 2 * end),
-                )
-            self._matrix[start:end] = unit(vectors.astype(np.float32))
-            self._ids[start:end] = list(packed)
+            if end > len(self._rows):
+                larger = np.zeros(2 * end, self._rows.dtype)  # the spare rows take no memory until they are written
+                larger[:start] = self._rows[:start]
+                self._rows = larger
+            added = self._rows[start:end]
+            added["id"], added["length"], added["vector"] = list(packed), np.linalg.norm(vectors, axis=1), vectors
             self._row_of.update(zip(packed, range(start, end), strict=True))
 
     def _remove(self, ids: Sequence[int]) -> None:
@@ -99,19 +98,12 @@ class VectorIndex(Index):
                 if entry_id in self._row_of:
                     # The last row fills the gap.
                     row, last = self._row_of[entry_id], len(self._row_of) - 1
-                    self._matrix[row], self._ids[row] = self._matrix[last], self._ids[last]
-                    self._matrix[last] = 0
-                    self._row_of[int(self._ids[row])] = row
+                    self._rows[row] = self._rows[last]
+                    self._rows["vector"][last] = 0
+                    self._row_of[int(self._rows["id"][row])] = row
                     del self._row_of[entry_id]
 
 
 def pack(vector: Floats) -> bytes:
     """A byte for each dimension. Only the direction matters, so the scale is not kept."""
     return bytes(np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8))
-
-
-def _enlarged(array: NDArray[Scalar], rows: int) -> NDArray[Scalar]:
-    """The spare rows take no memory until they are written."""
-    larger = np.zeros((rows, *array.shape[1:]), array.dtype)
-    larger[: len(array)] = array
-    return larger

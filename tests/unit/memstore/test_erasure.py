@@ -11,7 +11,6 @@ from memstore.entries import Draft, fingerprint
     [
         lambda store: store.forget([1]),
         lambda store: store.forget_source("notes"),
-        lambda store: store.add(Draft("I am well"), replacing=[1]),
     ],
 )
 def test_the_words_of_a_forgotten_entry_leave_the_hot_words(store, memdir, forget):
@@ -52,12 +51,6 @@ def test_no_copy_survives_where_rows_have_moved_between_pages(store, stored_byte
     store.forget(gone)
     left = stored_bytes()
     assert [number for number in gone if f"<{number}> ".encode() in left] == []
-
-
-def test_a_replaced_entry_is_forgotten_too(store, stored_bytes):
-    store.add(Draft("I live in York"))
-    store.add(Draft("I live in Leeds"), replacing=[1])
-    assert b"York" not in stored_bytes()
 
 
 @pytest.mark.parametrize(

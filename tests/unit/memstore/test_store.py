@@ -84,6 +84,13 @@ def test_an_entry_is_sent_through_its_last_day(store):
         ("ÉMILE", ["émile gets 5% [net]"]),
         ("%", ["émile gets 5% [net]"]),
         ("_", []),
+        ("e\u0301mile", ["émile gets 5% [net]"]),
+        ("àmile", []),
+        ("DON'T", ["I don’t eat Süßes", "I don't ski"]),
+        ("don’t", ["I don’t eat Süßes", "I don't ski"]),
+        ("SÜßES", ["I don’t eat Süßes"]),
+        ("don'", ["I don’t eat Süßes", "I don't ski"]),
+        ("'ski", []),
         ("é*", []),
         ("\0", []),
         ("\ud800", []),
@@ -92,7 +99,9 @@ def test_an_entry_is_sent_through_its_last_day(store):
     ],
 )
 def test_search_words_are_only_text(store, words, found):
-    store.load([Draft("I live in York"), Draft("émile gets 5% [net]")])
+    store.load(
+        [Draft("I live in York"), Draft("émile gets 5% [net]"), Draft("I don’t eat Süßes"), Draft("I don't ski")]
+    )
     assert texts(store.find(Filter(words=words))) == found
 
 
@@ -111,8 +120,6 @@ def test_an_outline_holds_no_lock_and_misses_nothing(store, monkeypatch):
     [
         ([1, 9, 10**30], {"status": "rejected"}, "there is no entry 9, 1000"),
         ([1], {"text": "Two."}, r"entry 2 \(approved\) has that text already"),
-        ([1], {"text": "three", "replacing": [1]}, "cannot replace itself"),
-        ([1], {"status": "rejected", "replacing": [2, 9]}, "there is no entry 9"),
         ([1, 2], {"text": "three"}, "one entry only"),
         ([1], {"origin": "inferred"}, "a changed field must be"),
     ],
@@ -123,15 +130,6 @@ def test_a_refused_update_changes_nothing(store, ids, changes, complaint):
     with pytest.raises(BadInput, match=complaint):
         store.update(ids, **changes)
     assert store.find() == before
-
-
-def test_a_replacement_keeps_the_old_entrys_importance_unless_given_one(store):
-    store.add(Draft("No nuts", importance=3))
-    assert store.add(Draft("No nuts or fish"), replacing=[1]).entry.importance == 3
-    store.propose([Draft("No fish"), Draft("Little fish")])
-    assert store.update([3], status="approved", replacing=[2])[0].importance == 3
-    assert store.update([4], status="approved", importance=2, replacing=[3])[0].importance == 2
-    assert texts(store.find()) == ["Little fish"]
 
 
 def test_a_source_is_forgotten_in_every_status(store):

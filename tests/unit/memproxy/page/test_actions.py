@@ -53,9 +53,9 @@ def test_an_edit_that_fails_approves_nothing(proxy, api, stored):
 
 def test_a_replaced_entry_no_longer_reaches_the_model(proxy, llama, api, stored):
     old, new = stored("I live in York", "approved"), stored("I live in Leeds")
-    api("approve", ids=[new], replace=[old])
+    api("approve", ids=[new], replace=[old], text="I live in Leeds now")
     proxy.ask("Where do I live?")
-    assert "Leeds" in str(llama.chats)
+    assert "Leeds now" in str(llama.chats)
     assert "York" not in str(llama.chats)
 
 

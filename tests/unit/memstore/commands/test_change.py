@@ -19,9 +19,14 @@ def test_add_replaces_in_one_step(memstore):
     memstore("add", "York", "--importance", 3)
     assert memstore("add", "Leeds", "--replace", 1).stdout.splitlines() == [
         "Added 2  [importance 3] Leeds",
-        "Forgot 1  [importance 3] York",
+        "Rejected 1  [importance 3, rejected] York",
     ]
     assert memstore("add", "Hull", "--replace", 2, "--importance", 2).stdout.startswith("Added 3  Hull\n")
+
+
+def test_approve_replaces_in_one_step(memstore, store):
+    store.load([Draft("York"), Draft("Leeds", status="pending")])
+    assert memstore("approve", 2, "--replace", 1).stdout == "Approved 2  Leeds\nRejected 1  [rejected] York\n"
 
 
 def test_importance_3_is_suggested_for_health_and_never_set(memstore, store):
@@ -61,7 +66,16 @@ def test_forget_by_id_or_source(memstore, store):
 
 @pytest.mark.parametrize(
     "command",
-    ["approve", "approve 1 --all", "reject", "edit 1", "forget", "forget 1 --source x", "add x --importance 4"],
+    [
+        "approve",
+        "approve 1 --all",
+        "approve --all --replace 1",
+        "reject",
+        "edit 1",
+        "forget",
+        "forget 1 --source x",
+        "add x --importance 4",
+    ],
 )
 def test_an_unclear_command_is_a_usage_error(memstore, command):
     assert "Usage:" in memstore(*command.split(), status=2).stderr

@@ -73,12 +73,13 @@ def test_a_similar_entry_is_shown_and_replaced_only_when_asked(store, review):
     assert store.count(Filter("approved")) == 2
 
 
-def test_one_key_replaces_the_similar_entry_for_good(store, review, all_are_similar, stored_bytes):
-    store.add(Draft("I live in York"))
+def test_one_key_replaces_the_similar_entry_and_another_takes_that_back(store, review, all_are_similar):
+    store.add(Draft("I live in York", importance=3))
     store.propose([Draft("I moved to Leeds"), Draft("x")])
-    assert "cannot be brought back" in review("o", "u")
-    assert [entry.text for entry in store.standing(20)] == ["I moved to Leeds"]
-    assert b"York" not in stored_bytes()
+    review("o", "u")
+    assert states(store) == [("approved", 3), ("pending", 2), ("pending", 2)]
+    assert "Rejected 1  [importance 3, rejected] I live in York" in review("o")
+    assert states(store) == [("rejected", 3), ("approved", 3), ("pending", 2)]
 
 
 def test_of_several_similar_entries_one_is_chosen(store, review, all_are_similar):

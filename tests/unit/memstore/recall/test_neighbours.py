@@ -23,7 +23,7 @@ def test_a_page_follows_what_changes_between_visits(recaller, store, add):
     page = car, bees = store.find()
 
     def visit():
-        return {key: texts(matches) for key, matches in recaller.similar_to_each(page).items()}
+        return {entry.id: texts(recaller.similar(entry.text, other_than=entry.id)) for entry in page}
 
     assert visit() == {car.id: [], bees.id: []}
     old = add("My car is red.")

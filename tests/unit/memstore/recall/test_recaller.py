@@ -148,8 +148,8 @@ import sys, pathlib
 from memstore.recall.recaller import Recaller
 from memstore.store import Store
 recaller = Recaller(Store(pathlib.Path(sys.argv[1])), "some/model")
-print(recaller.recall("my oboe", standing={1, 2, 3}, budget=400), recaller.similar_to_each([]))
+print(recaller.recall("my oboe", standing={1, 2, 3}, budget=400))
 recaller.close()
 print({"numpy", "onnxruntime", "huggingface_hub"} & set(sys.modules))
 """
-    assert subprocess.check_output([sys.executable, "-c", program, store.database.path], text=True) == "[] {}\nset()\n"
+    assert subprocess.check_output([sys.executable, "-c", program, store.database.path], text=True) == "[]\nset()\n"
