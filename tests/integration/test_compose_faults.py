@@ -1,5 +1,7 @@
 """The containers' confinement, a model that goes away, and the stop."""
 
+from contextlib import contextmanager
+
 import httpx
 import pytest
 
@@ -10,9 +12,21 @@ ENDLESS = {"messages": [{"role": "user", "content": "Count."}], "max_tokens": 40
 
 SLOW_STAGE = """\
 # @hook after-reply
-sleep 3
+sleep 5
 echo '{"finished": true}'
 """
+
+
+@contextmanager
+def reply_that_breaks_off(stack):
+    """Runs the block in mid-reply. The client must then see a failure."""
+    with stack.http.stream("POST", f"{stack.url('4b')}/v1/chat/completions", json=ENDLESS) as response:
+        lines = response.iter_lines()
+        next(line for line in lines if '"content":"' in line)
+        yield
+        with pytest.raises(httpx.RemoteProtocolError):
+            for line in lines:
+                assert "[DONE]" not in line
 
 
 @pytest.mark.parametrize("service", SERVERS)
@@ -38,16 +52,12 @@ def test_the_proposer_cannot_see_the_database(stack):
     assert "memstore" not in {mount["source"] for mount in mounts}
 
 
-@pytest.mark.parametrize("fault", [("stop", "--timeout=2"), ("kill",), ("restart", "--timeout=2")], ids=lambda f: f[0])
+# With a reply open, llama-server stops writing but does not exit, and Docker would wait ten seconds to kill it.
+@pytest.mark.parametrize("fault", ["stop --timeout=2", "kill", "restart --timeout=2"])
 def test_a_reply_that_the_model_never_finished_is_a_failure(stack, fault):
     proxy_start = stack.inspect("proxy-4b")["State"]["StartedAt"]
-    with stack.http.stream("POST", f"{stack.url('4b')}/v1/chat/completions", json=ENDLESS) as response:
-        lines = response.iter_lines()
-        next(line for line in lines if '"content":"' in line)
-        stack.compose(*fault, "llama-4b")
-        with pytest.raises(httpx.RemoteProtocolError):
-            for line in lines:
-                assert "[DONE]" not in line
+    with reply_that_breaks_off(stack):
+        stack.compose(*fault.split(), "llama-4b")
 
     stack.compose("start", "llama-4b")
     stack.wait_for_model("4b")
@@ -70,10 +80,11 @@ def test_without_the_small_model_contextdef_is_skipped_and_the_chat_goes_on(stac
     stack.start()
 
 
-def test_the_stop_is_clean_and_in_order_and_lets_a_stage_finish(stack):
+def test_a_stop_in_mid_reply_is_clean_and_in_order_and_lets_a_stage_finish(stack):
     (stack.folder / "stages/slow.sh").write_text(SLOW_STAGE)
     stack.chat("05b", "Say hello.")
-    stack.compose("stop")
+    with reply_that_breaks_off(stack):
+        stack.compose("stop")
 
     states = {service: stack.inspect(service)["State"] for service in SERVERS}
     assert {service: state["ExitCode"] for service, state in states.items()} == dict.fromkeys(SERVERS, 0)

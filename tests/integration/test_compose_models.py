@@ -53,6 +53,10 @@ def test_a_bad_download_is_never_kept_and_is_tried_again(new_stack):
     assert log.count(f"ERROR: could not download {FILE}") == 1
     assert stack.exec_in_container(["ls", "/models"], "llama-05b")[0].split() == [FILE]
 
+    stack.compose("exec", "llama-05b", "mv", f"/models/{FILE}", f"/models/{FILE}.part")  # as if stopped while checking
+    stack.compose("restart", "llama-05b")
+    assert stack.wait_for_log("llama-05b", "server is listening", times=2).count("ERROR") == 3
+
 
 @pytest.mark.parametrize(
     ("name", "complaint"),
