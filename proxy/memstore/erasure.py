@@ -3,8 +3,8 @@
 import json
 import re
 import sqlite3
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from memstore.database import Database, prepare_to_write
 from memstore.entries import Entry, folded
@@ -13,34 +13,35 @@ from memstore.errors import StoreUnavailable
 # Thai, Japanese and Chinese put no spaces between words, so there each character counts as one.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
-_END = ""
 
 
-def _words(text: str) -> list[str]:
-    return _WORD.findall(folded(text))
+def _words(text: str) -> str:
+    """Each followed by a space, so that no word is the start of another."""
+    return " ".join([*_WORD.findall(folded(text)), ""])
 
 
 class _Phrases:
-    """A trie of words, so that forgetting many entries still takes one pass over the rest."""
+    """A sorted list, so that forgetting many entries takes one pass over the rest, and little memory."""
 
     def __init__(self, phrases: Iterable[str]) -> None:
-        self._root: dict[str, Any] = {}
-        for phrase in phrases:
-            node = self._root
-            for word in _words(phrase):
-                node = node.setdefault(word, {})
-            node[_END] = True
+        # With none that starts with another, only the phrase that sorts just before a text can start it.
+        self._sorted: list[str] = []
+        for phrase in sorted(filter(None, map(_words, phrases))):
+            if not self._one_starts(phrase):
+                self._sorted.append(phrase)
+        self._first_words = {phrase.partition(" ")[0] for phrase in self._sorted}
 
     def occur_in(self, text: str) -> bool:
-        words = _words(text)
-        started: list[dict[str, Any]] = []
-        if self._root.keys().isdisjoint(words):
-            return False
-        for word in words:
-            started = [node[word] for node in (*started, self._root) if word in node]
-            if any(_END in node for node in started):
+        words, at = _words(text), 0
+        for word in words.split():
+            if word in self._first_words and self._one_starts(words[at:]):
                 return True
+            at += len(word) + 1
         return False
+
+    def _one_starts(self, words: str) -> bool:
+        place = bisect_right(self._sorted, words)
+        return place > 0 and words.startswith(self._sorted[place - 1])
 
 
 def erase(db: sqlite3.Connection, entries: Sequence[Entry]) -> None:
@@ -50,11 +51,12 @@ def erase(db: sqlite3.Connection, entries: Sequence[Entry]) -> None:
     # Two facts often come from one sentence, which then repeats the forgotten one.
     texts = _Phrases(entry.text for entry in entries)
     wordings = _Phrases(wording for entry in entries for wording in (entry.text, entry.quote))
-    evidence = db.execute("SELECT id, quote, sentence FROM entries WHERE quote != '' OR sentence != ''").fetchall()
-    for entry_id, quote, sentence in evidence:
-        kept = ("" if texts.occur_in(quote) else quote, "" if wordings.occur_in(sentence) else sentence)
-        if kept != (quote, sentence):
-            db.execute("UPDATE entries SET quote = ?, sentence = ? WHERE id = ?", [*kept, entry_id])
+    evidence = db.execute("SELECT id, quote, sentence FROM entries WHERE quote != '' OR sentence != ''")
+    echoes = [(texts.occur_in(quote), wordings.occur_in(sentence), at) for at, quote, sentence in evidence]
+    db.executemany(
+        "UPDATE entries SET quote = iif(?, '', quote), sentence = iif(?, '', sentence) WHERE id = ?",
+        (echo for echo in echoes if any(echo[:2])),
+    )
 
 
 def remove_traces(database: Database, erased: Sequence[Entry]) -> None:

@@ -1,20 +1,42 @@
 """The files that carry entries in and out: imports, proposals and exports. A file is read whole or not at all."""
 
 import json
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 from llamalink.decoding import ENCODINGS, decode
 from memstore.entries import IMPORTANCES, KINDS, ORIGINS, STATUSES, Draft, Entry, checked, visible
 from memstore.errors import BadInput
+from memstore.json_list import items_of
 from memstore.schema import SQLITE_SIGNATURE
 
-MAX_FILE_BYTES = 100 * 2**20
-MAX_ENTRIES = 500_000
-MAX_LINES = 2 * MAX_ENTRIES
-MAX_NESTING = 32
+
+class Limits(NamedTuple):
+    """What one file may hold. Together they bound the memory that loading it takes."""
+
+    size: int  # in bytes
+    entries: int
+    standing_chars: float = math.inf  # of corrections and importance 3, which the proxy handles at every chat
+
+    @property
+    def lines(self) -> int:
+        return 2 * self.entries
+
+    def check(self, name: str, entries: int, warnings: int, standing_chars: int) -> None:
+        for what, count, limit in (
+            ("entries", entries, self.entries),
+            ("warnings", warnings, 4 * self.entries),
+            ("characters that would stand in every chat", standing_chars, self.standing_chars),
+        ):
+            if count > limit:
+                raise BadInput(f"{name} has more than the limit of {limit:,} {what}")
+
+
+FILE_LIMITS = Limits(100 * 2**20, 500_000)
+MAX_NAME_BYTES = 255  # as in a file system. The name is stored with each entry.
 
 # A typed line may open with a bracket too, as in "[work] I use Vim".
 _OPENS_AS_JSON = re.compile(r"""\s*(?:\{|\[(?![^][{}"']*\][ \t]*\S))""")
@@ -22,28 +44,24 @@ _TEXT_KEY = re.compile(r"""["'“]text["'”]\s*:""")
 _BULLET = re.compile(r"(?:[-*+–—]\s+|[•◦▪‣·]\s*|\d{1,3}[.)]\s+)?(?:\[[ xX]\]\s+)?")
 _LAYOUT = re.compile(r"#{1,6}\s.*|```\w*|[-*+=_#•–—\s]*")  # headings, fences, rules and empty bullets
 _CHOICES_AS_TYPED = {str(choice): choice for choice in (*KINDS, *ORIGINS, *STATUSES, *IMPORTANCES)}
-_LIST_OPENING = re.compile(r"\s*\[\s*")
-_LIST_SEPARATOR = re.compile(r"\s*(?:,\s*|(?=\]\s*\Z))")
-_LIST_CLOSING = re.compile(r"\]\s*")
-_decode_item = json.JSONDecoder().raw_decode
 _encode_readably = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def read_import(data: bytes, name: str) -> list[Draft]:
+def read_import(data: bytes, name: str, limits: Limits = FILE_LIMITS) -> list[Draft]:
     """What `export_json` writes, or plain text with a fact a line."""
     if name.lower().endswith((".csv", ".tsv")):
         raise BadInput(f"{name} is a table: save its column of facts as a .txt file, a fact a line")
-    text = _decode(data, name)
+    text = _decode(data, name, limits)
     if name.lower().endswith(".json") or _OPENS_AS_JSON.match(text) or _TEXT_KEY.search(text):
-        return _drafts(name, "item", _parse_list(text, name), _from_export)
-    lines = re.split(r"\r\n?|\n", text, maxsplit=MAX_LINES)
-    if len(lines) > MAX_LINES and lines[-1]:
-        raise BadInput(f"{name} has more than the limit of {MAX_LINES:,} lines")
-    return _drafts(name, "line", lines, _from_line)
+        return _drafts(name, "item", items_of(text, name), _from_export, limits)
+    lines = re.split(r"\r\n?|\n", text, maxsplit=limits.lines)
+    if len(lines) > limits.lines and lines[-1]:
+        raise BadInput(f"{name} has more than the limit of {limits.lines:,} lines")
+    return _drafts(name, "line", lines, _from_line, limits)
 
 
-def read_proposals(data: bytes, name: str) -> list[Draft]:
-    return _drafts(name, "item", _parse_list(_decode(data, name), name), _from_proposal)
+def read_proposals(data: bytes, name: str, limits: Limits = FILE_LIMITS) -> list[Draft]:
+    return _drafts(name, "item", items_of(_decode(data, name, limits), name), _from_proposal, limits)
 
 
 def export_json(entries: Iterable[Entry]) -> Iterator[str]:
@@ -64,9 +82,9 @@ def entry_json(entry: Entry) -> str:
     return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in line)
 
 
-def _decode(data: bytes, name: str) -> str:
-    if len(data) > MAX_FILE_BYTES:
-        raise BadInput(f"{name} is larger than the limit of {MAX_FILE_BYTES // 2**20} MB")
+def _decode(data: bytes, name: str, limits: Limits) -> str:
+    if len(data) > limits.size:
+        raise BadInput(f"{name} is larger than the limit of {limits.size // 2**20} MB")
     if data.startswith(SQLITE_SIGNATURE):
         raise BadInput(f"{name} is a database: `memstore restore` reads a backup")
     if (text := decode(data)) is None:
@@ -74,46 +92,23 @@ def _decode(data: bytes, name: str) -> str:
     return text
 
 
-def _parse_list(text: str, name: str) -> Iterator[Any]:
-    """Item by item: parsed all at once, a file near the limit would not fit in the container's memory."""
-    try:
-        if not (opening := _LIST_OPENING.match(text)):
-            problem = "is empty" if not text or text.isspace() else "is not a JSON list"
-            raise BadInput(f'{name} {problem}: it should look like [{{"text": "I live in York"}}]')
-        at = opening.end()
-        while not _LIST_CLOSING.fullmatch(text, at):
-            item, at = _decode_item(text, at)
-            if _nests_deeper(item, MAX_NESTING - 1):
-                raise RecursionError
-            if not (separator := _LIST_SEPARATOR.match(text, at)):
-                raise json.JSONDecodeError("Expecting a comma, or a ] that ends the file", text, at)
-            at = separator.end()
-            yield item
-    except RecursionError:
-        raise BadInput(f"{name} nests deeper than the limit of {MAX_NESTING} levels") from None
-    except ValueError as error:
-        raise BadInput(f"{name} is not valid JSON: {error}") from None
-
-
-def _nests_deeper(value: Any, levels: int) -> bool:
-    if not isinstance(value, (list, dict)):
-        return False
-    children = value.values() if isinstance(value, dict) else value
-    return not levels or any(_nests_deeper(child, levels - 1) for child in children if not isinstance(child, str))
-
-
-def _drafts(name: str, unit: str, items: Iterable[Any], convert: Callable[[Any, str], Draft | None]) -> list[Draft]:
+def _drafts(
+    name: str, unit: str, items: Iterable[Any], convert: Callable[[Any, str], Draft | None], limits: Limits
+) -> list[Draft]:
     """An item that names no source has the file as its source, so that `forget --source` can take a load back."""
     source = visible(PurePath(name).name)
-    drafts = []
+    if len(source.encode()) > MAX_NAME_BYTES:
+        raise BadInput(f"the file's name is longer than the limit of {MAX_NAME_BYTES} bytes")
+    drafts, warnings, standing_chars = [], 0, 0
     for number, item in enumerate(items, 1):
         try:
             if draft := convert(item, source):
                 drafts.append(checked(draft))
+                warnings += len(draft.warnings)
+                standing_chars += len(draft.text) if draft.importance == 3 or draft.kind == "correction" else 0
         except BadInput as error:
             raise BadInput(f"{name}, {unit} {number}: {error}") from None
-        if len(drafts) > MAX_ENTRIES:
-            raise BadInput(f"{name} has more than the limit of {MAX_ENTRIES:,} entries")
+        limits.check(name, len(drafts), warnings, standing_chars)
     return drafts
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from memstore.entries import Draft
 from memstore.errors import BadInput, MemstoreError
-from memstore.exchange import MAX_FILE_BYTES, read_proposals
+from memstore.exchange import FILE_LIMITS, Limits, read_proposals
 from memstore.store import Loaded, Store
 
 
@@ -16,8 +16,9 @@ class Waiting(NamedTuple):
 
 
 class Inbox:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, limits: Limits = FILE_LIMITS) -> None:
         self.folder = folder
+        self._limits = limits
 
     def names(self) -> list[str]:
         return sorted(path.name for path in self.folder.glob("proposals*.json") if path.is_file())
@@ -45,6 +46,6 @@ class Inbox:
     def _read(self, name: str) -> list[Draft]:
         try:
             with (self.folder / name).open("rb") as file:
-                return read_proposals(file.read(MAX_FILE_BYTES + 1), name)
+                return read_proposals(file.read(self._limits.size + 1), name, self._limits)
         except OSError as error:
             raise BadInput(f"cannot read {name}: {error.strerror}") from error

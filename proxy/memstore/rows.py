@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from memstore.entries import (
@@ -99,26 +99,30 @@ def condition(where: Filter) -> tuple[str, list[Any]]:
         "\0" in word or len(word) > MAX_TEXT_CHARS for word in words
     ):
         return "0", []
-    tests = [(f"{field} = ?", value) for field in _EXACT if (value := getattr(where, field)) is not None]
+    tests = [(f"{field} = ?", [value]) for field in _EXACT if (value := getattr(where, field)) is not None]
     if where.source_id is not None and where.status is None:
         # With the statuses spelled out, SQLite reads a page from each one's part of the index and sorts no more.
-        tests.append(("status IN (SELECT value FROM json_each(?))", json.dumps(STATUSES)))
+        tests.append(("status IN (SELECT value FROM json_each(?))", [json.dumps(STATUSES)]))
     if where.ids is not None:
-        tests.append((_AMONG, json.dumps(where.ids)))
-    tests += [test for word in words for test in _containing(word)]
-    return " AND ".join(test for test, _ in tests) or "1", [value for _, value in tests]
+        tests.append((_AMONG, [json.dumps(where.ids)]))
+    tests += map(_containing, words)
+    return " AND ".join(test for test, _ in tests) or "1", [value for _, values in tests for value in values]
 
 
-def _containing(word: str) -> Iterator[tuple[str, str]]:
-    """Tests with their patterns. LIKE is quick but ignores letter case in ASCII only, so GLOB checks what it passes."""
-    roughly = (f"\\{c}" if c in "\\%_" else c if c.isascii() and c != "'" else "_" for c in word)
-    yield "text LIKE ? ESCAPE '\\'", f"%{''.join(roughly)}%"
-    if not word.isascii() or "'" in word:
-        yield "text GLOB ?", f"*{''.join(map(_in_any_form, word))}*"
+def _containing(word: str) -> tuple[str, list[str]]:
+    """A test and its patterns. LIKE is the faster, but ignores letter case in ASCII only."""
+    if word.isascii() and "'" not in word:
+        return "text LIKE ? ESCAPE '\\'", ["%" + "".join(f"\\{c}" if c in "\\%_" else c for c in word) + "%"]
+    # GLOB is five times as slow when it must look for a set of characters first.
+    rest = "".join(map(_any_of, map(_forms, word[1:])))
+    patterns = [f"*{_any_of(first)}{rest}*" for first in _forms(word[0])]
+    return f"({' OR '.join(['text GLOB ?'] * len(patterns))})", patterns
 
 
-def _in_any_form(char: str) -> str:
-    if char in _APOSTROPHES:
-        return f"[{_APOSTROPHES}]"
-    forms = {form for form in (char, char.lower(), char.upper()) if len(form) == 1}  # the capital of ß is SS
-    return f"[{''.join(forms)}]" if len(forms) > 1 or char in "*?[" else char
+def _forms(char: str) -> str:
+    cases = {form for form in (char, char.lower(), char.upper()) if len(form) == 1}  # the capital of ß is SS
+    return _APOSTROPHES if char in _APOSTROPHES else "".join(cases)
+
+
+def _any_of(chars: str) -> str:
+    return f"[{chars}]" if len(chars) > 1 or chars in "*?[" else chars

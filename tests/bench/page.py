@@ -1,8 +1,8 @@
 """The memory page's speed with 100 and 100,000 entries: `python -m tests.bench.page`.
 
 Each time is the median of whole HTTP requests to the real proxy, in front of the fake server. A tenth of the entries
-are pending, each 50 have a source, and 50 chats are in the list. Recall uses the default embedding model; past the
-first thousand, entries borrow another's vector, which saves minutes and makes no search cheaper.
+are pending, half share one source and the others one for each 50, and 50 chats are in the list. Recall uses the default
+embedding model; past the first thousand, entries borrow another's vector, which makes no search cheaper.
 """
 
 import itertools
@@ -11,14 +11,16 @@ import shutil
 import statistics
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import psutil
 from playwright.sync_api import sync_playwright
 
-from memproxy.page.fields import MAX_UPLOAD_BYTES
+from memproxy.page.fields import UPLOAD_LIMITS
 from memstore.entries import Draft
+from memstore.exchange import MAX_NAME_BYTES
 from memstore.recall.options import DEFAULT_MODEL
 from memstore.recall.recaller import Recaller
 from memstore.store import Filter, Store
@@ -41,6 +43,8 @@ VIEWS = {
     "Search that finds many": "/memory/entries?q=my",
     "Search that finds nothing": "/memory/entries?q=qqqqqq",
     "Search that finds nothing, not ASCII": "/memory/entries?q=qqqqqé",
+    "Search that finds nothing, no ASCII at all": "/memory/entries?q=жжж",
+    "One large source, in any status": "/memory/entries?status=all&source=large.txt",
     "Edit": "/memory/entry?id=1",
     "Confirmation for a source": "/memory/confirm?action=forget&source=chat-1.md",
     "Sources": "/memory/sources",
@@ -56,7 +60,7 @@ def fill(store, size):
             status="approved" if number % 10 else "pending",
             quote=draft.text[:40],
             sentence=draft.text,
-            source_id=f"chat-{number // 50}.md",
+            source_id=f"chat-{number // 50}.md" if number < max(size // 2, 100) else "large.txt",
         )
         for number, draft in enumerate(made_up(size))
     ]
@@ -120,17 +124,41 @@ def fifty_by_keyboard(proxy):
         return f"{time.perf_counter() - start:.1f} s"
 
 
-def largest_upload(llama):
-    items = [{"text": draft.text, "quote": draft.text, "sentence": draft.text * 4} for draft in made_up(100_000)]
-    data = json.dumps(items).encode()
-    data = data if len(data) <= MAX_UPLOAD_BYTES else data[: data.rindex(b', {"text"', 0, MAX_UPLOAD_BYTES)] + b"]"
-    print("\n| Upload | Status | Time | The proxy's peak memory |\n|---|---|---|---|")
-    with running_proxy(llama.port, "--no-read-ahead", "--embedding-model", "none") as proxy:
-        for body in (data + b" " * (MAX_UPLOAD_BYTES // 2), data):
-            start = time.perf_counter()
-            status = proxy.client.post("/memory/api/propose", files={"file": ("big.json", body)}).status_code
-            seconds = time.perf_counter() - start
-            print(f"| {len(body) >> 20} MB | {status} | {seconds:.1f} s | {peak_megabytes(proxy):.0f} MB |")
+def costly_files():
+    """Those that take the most memory within the limits. One emoji makes Python use four bytes for each character."""
+    size, entries, _ = UPLOAD_LIMITS
+
+    def listed(items):
+        return json.dumps(list(items), ensure_ascii=False, separators=(",", ":")).encode()
+
+    yield "Too large", b" " * (2 * size)
+    yield "One item of empty objects", listed([[{}] * (size // 3 - 9)])
+    yield "One string", listed([{"text": "🐝" + "x" * (size - 99)}])
+    yield "Empty lines", "🐝".encode() + b"\n" * (size - 9)
+    yield "Warnings", listed({"text": f"🐝{n}", "warnings": ["ab"] * 40} for n in range(entries))
+    yield (
+        "Most entries",
+        listed({"text": f"🐝 {n} {'word ' * 40}", "warnings": ["ab"] * 4} for n in range(entries)),
+    )
+
+
+def largest_uploads(proxy):
+    """Into the largest store, with the model loaded, under the longest name, and three at once."""
+
+    def upload(body):
+        return proxy.client.post("/memory/api/import", files={"file": ("n" * MAX_NAME_BYTES, body)}).status_code
+
+    lines = ["| Upload, three at once | Statuses | Time | The proxy's peak memory so far |", "|---|---|---|---|"]
+    lines.append(f"| Baseline: none | | | {peak_megabytes(proxy):.0f} MB |")
+    for name, body in costly_files():
+        start = time.perf_counter()
+        with ThreadPoolExecutor() as pool:
+            statuses = ", ".join(map(str, sorted(pool.map(upload, [body] * 3))))
+        seconds = time.perf_counter() - start
+        lines.append(
+            f"| {name}, {len(body) >> 20} MB | {statuses} | {seconds:.1f} s | {peak_megabytes(proxy):.0f} MB |"
+        )
+    return "\n".join(lines)
 
 
 def a_token_a_line(call):
@@ -148,10 +176,11 @@ def main():
                     llama.port, "--no-read-ahead", "--embedding-model", DEFAULT_MODEL, memdir=folder
                 ) as proxy:
                     columns.append(measure(proxy, size) | {"Fifty approvals in Chromium": fifty_by_keyboard(proxy)})
+                    uploads = largest_uploads(proxy) if size == max(SIZES) else None
         print(f"| View | {' | '.join(f'{size:,} entries' for size in SIZES)} |\n|---|---|---|")
         for name in columns[0]:
             print(f"| {name} | {' | '.join(column[name] for column in columns)} |")
-        largest_upload(llama)
+        print(f"\n{uploads}")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 from playwright.sync_api import expect
 
-from memproxy.page.fields import MAX_UPLOAD_BYTES
+from memproxy.page.fields import UPLOAD_LIMITS
 from memstore.entries import Draft
 from memstore.store import Filter
 from tests.support.cache import REPO
@@ -181,9 +181,9 @@ def test_search_add_and_forget_keep_the_readers_place(proxy, page):
 def test_files_go_up_and_come_down(proxy, page, tmp_path):
     page.goto(f"{proxy.url}/memory")
     with (tmp_path / "huge.json").open("wb") as file:
-        file.truncate(MAX_UPLOAD_BYTES + 1)
+        file.truncate(UPLOAD_LIMITS.size + 1)
     page.locator("[type=file]").set_input_files(file.name)
-    expect(page.get_by_role("status")).to_contain_text("limit of 50 MB")
+    expect(page.get_by_role("status")).to_contain_text("limit of 25 MB")
     (tmp_path / "p.json").write_text('[{"text": "I keep bees"}]')
     page.locator("[type=file]").set_input_files(tmp_path / "p.json")
     card(page).to_have_text("I keep bees")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from starlette.requests import Request
 
-from memproxy.page.fields import Upload, bound, upload_of
+from memproxy.page.fields import UPLOAD_LIMITS, Upload, bound, upload_of
 from memproxy.page.history import History
 from memproxy.parts import Parts
 from memproxy.refusal import Refusal
@@ -18,6 +18,10 @@ from memstore.inbox import Inbox
 from memstore.recall.safety import concerns_safety
 from memstore.store import Filter, Loaded
 from memstore.wording import count_of
+
+# Recall indexes the store in memory, so uploads must not add up to more than the proxy's container holds.
+FULL_AT_ENTRIES = 120_000
+FULL_AT_BYTES = 100 * 2**20
 
 
 class Done(NamedTuple):
@@ -32,7 +36,7 @@ class Actions:
     def __init__(self, parts: Parts) -> None:
         self._memory = parts.memory
         self._store = parts.memory.store
-        self._inbox = Inbox(parts.settings.proposals)
+        self._inbox = Inbox(parts.settings.proposals, UPLOAD_LIMITS)
         self._one_file_at_a_time = asyncio.Lock()  # reading one takes several times its size
         self.history = History(self._store)
         self._with_fields: dict[str, Callable[..., Done]] = {
@@ -43,10 +47,14 @@ class Actions:
         self.names = (*self._with_fields, *self._with_file)
 
     async def run(self, name: str, request: Request, read: Callable[[Request], Awaitable[dict[str, Any]]]) -> Done:
-        if name in self._with_file:
-            upload = await upload_of(request)
+        if name in self._with_file or name == "load":
+            # A body is read only in its turn, so uploads that wait take no memory.
             async with self._one_file_at_a_time:
-                done = await asyncio.to_thread(self._with_file[name], upload)
+                await asyncio.to_thread(self._check_room)
+                if name in self._with_file:
+                    done = await asyncio.to_thread(self._with_file[name], await upload_of(request))
+                else:
+                    done = await asyncio.to_thread(bound(self.load, await read(request)))
         else:
             done = await asyncio.to_thread(bound(self._with_fields[name], await read(request)))
         # The proxy drops its own copies of forgotten text now. If it cannot look, the action is still done.
@@ -108,15 +116,25 @@ class Actions:
         return _loaded(self._inbox.load(name, self._store), "proposal", "proposals")
 
     def propose(self, file: Upload) -> Done:
-        return _loaded(self._store.propose(read_proposals(file.data, file.name)), "proposal", "proposals")
+        return _loaded(
+            self._store.propose(read_proposals(file.data, file.name, UPLOAD_LIMITS)), "proposal", "proposals"
+        )
 
     def import_entries(self, file: Upload) -> Done:
-        drafts = read_import(file.data, file.name)
+        drafts = read_import(file.data, file.name, UPLOAD_LIMITS)
         done = _loaded(self._store.load(drafts), "entry", "entries")
         if pending := sum(draft.status == "pending" for draft in drafts):
             unapproved = f"Not approved: the file has {count_of(pending, 'proposal', 'proposals')}."
             return done._replace(message=f"{done.message} {unapproved}")
         return done
+
+    def _check_room(self) -> None:
+        if self._store.count() >= FULL_AT_ENTRIES or self._store.database.path.stat().st_size >= FULL_AT_BYTES:
+            raise Refusal(
+                413,
+                f"the page loads no file into a store of {FULL_AT_ENTRIES:,} entries or {FULL_AT_BYTES >> 20} MB: "
+                "allow the proxy more memory (MEMPROXY_MEMORY), then use `memstore import` or `memstore propose`",
+            )
 
     def _changes(self, entry_id: int, text: str | None, **fields: Any) -> dict[str, Any]:
         if text is not None:

@@ -1,5 +1,6 @@
 """Puts the memory page together, and gives every response its protective headers and every failure its words."""
 
+import threading
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -13,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memproxy.page.actions import Actions
 from memproxy.page.api import API, Api
-from memproxy.page.markup import ROOT
+from memproxy.page.markup import ROOT, compile_templates
 from memproxy.page.model import Model
 from memproxy.page.shelves import Shelves
 from memproxy.page.site import Site, problem_page
@@ -36,6 +37,7 @@ HEADERS = {
 
 
 def create_page(parts: Parts) -> ASGIApp:
+    threading.Thread(target=compile_templates, name="page-templates").start()  # or the first view would wait
     shared = parts, Actions(parts), Shelves(parts), Model(parts)
     assets = Mount(STATIC, StaticFiles(directory=Path(__file__).with_name("static")))
     app = Starlette(

@@ -15,10 +15,11 @@ from starlette.requests import Request
 from memproxy.refusal import Refusal
 from memstore.entries import IMPORTANCES, KINDS, STATUSES, check_choice
 from memstore.errors import BadInput
+from memstore.exchange import Limits
 
 MAX_FIELDS_BYTES = 2**20
-# Half of what `memstore` reads: a file can take ten times its size, and here it shares its memory with the chats.
-MAX_UPLOAD_BYTES = 50 * 2**20
+# Well below what `memstore` reads: here a file shares its memory with the chats and the embedding model.
+UPLOAD_LIMITS = Limits(size=25 * 2**20, entries=100_000, standing_chars=500_000)
 MAX_DIGITS = 15
 SHELVES = (*STATUSES, "standing", "all")
 
@@ -67,9 +68,9 @@ async def of_json(request: Request) -> dict[str, Any]:
 async def upload_of(request: Request) -> Upload:
     """The file of a multipart form, or else the body itself, which the query may name."""
     if not request.headers.get("content-type", "").startswith("multipart/form-data"):
-        return Upload(request.query_params.get("name") or "upload", await _body(request, MAX_UPLOAD_BYTES))
+        return Upload(request.query_params.get("name") or "upload", await _body(request, UPLOAD_LIMITS.size))
     parser = MultiPartParser(
-        request.headers, _stream(request, MAX_UPLOAD_BYTES, slack=2**16), max_files=1, max_fields=1
+        request.headers, _stream(request, UPLOAD_LIMITS.size, slack=2**16), max_files=1, max_fields=1
     )
     parser.spool_max_size = 0  # never spill: a temporary file would leave the text on the disk
     try:

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 from markupsafe import Markup, escape
 
-from memproxy.page.fields import MAX_UPLOAD_BYTES
+from memproxy.page.fields import UPLOAD_LIMITS
 from memstore.entries import Entry, is_invisible, visible
 from memstore.recall.safety import concerns_safety
 from memstore.wording import around_quote, count_of
@@ -22,6 +22,11 @@ ROOT = "/memory"
 
 def render(template: str, **context: Any) -> str:
     return _environment().get_template(f"{template}.html").render(context)
+
+
+def compile_templates() -> None:
+    for name in _environment().list_templates():
+        _environment().get_template(name)
 
 
 def link(path: str = "", /, **fields: Any) -> str:
@@ -70,7 +75,7 @@ def _spelled_out(value: Any) -> Any:
 
 @cache
 def _environment() -> "Environment":
-    # Imported at the first view, which a proxy that only relays chats never has.
+    # Imported late, so that the proxy's start does not wait for it.
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     environment = Environment(
@@ -85,5 +90,5 @@ def _environment() -> "Environment":
     environment.filters |= {function.__name__: function for function in (shown, quote_in_sentence, duration, ago)}
     environment.filters |= {"count_of": count_of, "number": "{:,}".format}
     environment.tests |= {"about_safety": concerns_safety, "partly_invisible": lambda text: visible(text) != text}
-    environment.globals |= {"link": link, "MAX_UPLOAD_BYTES": MAX_UPLOAD_BYTES}
+    environment.globals |= {"link": link, "MAX_UPLOAD_BYTES": UPLOAD_LIMITS.size}
     return environment

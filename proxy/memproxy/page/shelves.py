@@ -1,10 +1,12 @@
 """What the page and the API show of the store. Each call reads a page's worth, however many entries there are."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple
 
+from memproxy.page.fields import UPLOAD_LIMITS
 from memproxy.parts import Parts
 from memstore.entries import STATUSES, Entry, Kind
 from memstore.errors import BadInput
@@ -35,7 +37,8 @@ class Shelves:
         self._store = parts.memory.store
         self._recaller = parts.memory.recaller
         self._standing_limit = parts.settings.limit
-        self._inbox = Inbox(parts.settings.proposals)
+        self._inbox = Inbox(parts.settings.proposals, UPLOAD_LIMITS)
+        self._reading_files = threading.Lock()
         self._files: tuple[object, list[Waiting]] = (None, [])
 
     def entries(
@@ -71,9 +74,10 @@ class Shelves:
             with suppress(FileNotFoundError):
                 file = (self._inbox.folder / name).stat()
                 stamps.append((name, file.st_size, file.st_ctime_ns))
-        if stamps != self._files[0]:
-            self._files = (stamps, self._inbox.waiting())
-        return self._files[1]
+        with self._reading_files:  # or each open tab would hold a large file in memory
+            if stamps != self._files[0]:
+                self._files = (stamps, self._inbox.waiting())
+            return self._files[1]
 
     def export(self) -> Iterator[str]:
         """In batches, so that it takes little memory and a slow download stops no writer."""

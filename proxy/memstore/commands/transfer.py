@@ -9,7 +9,7 @@ from memstore.commands import files
 from memstore.commands.display import hint, point_to_review
 from memstore.entries import visible
 from memstore.errors import MemstoreError
-from memstore.exchange import MAX_FILE_BYTES, export_json, read_import, read_proposals
+from memstore.exchange import FILE_LIMITS, export_json, read_import, read_proposals
 from memstore.inbox import Inbox
 from memstore.options import proposals_option
 from memstore.store import Loaded, Store
@@ -36,7 +36,7 @@ def propose(store: Store, names: tuple[str, ...], proposals: Path) -> None:
             if name in waiting and not (names and Path(name).exists()):
                 loaded = inbox.load(name, store)
             else:
-                loaded = store.propose(read_proposals(files.read(name, MAX_FILE_BYTES), files.label(name)))
+                loaded = store.propose(read_proposals(files.read(name, FILE_LIMITS.size), files.label(name)))
             _report(name, loaded)
         except MemstoreError as error:
             click.ClickException(visible(str(error))).show()
@@ -53,7 +53,7 @@ def import_entries(store: Store, file: str) -> None:
 
     Entries are approved unless the file gives another status. Texts that the store knows are left as they are.
     """
-    drafts = read_import(files.read(file, MAX_FILE_BYTES), files.label(file))
+    drafts = read_import(files.read(file, FILE_LIMITS.size), files.label(file))
     _report(file, store.load(drafts))
     if pending := sum(draft.status == "pending" for draft in drafts):
         click.echo(f"Not approved: the file has {count_of(pending, 'proposal', 'proposals')}.")

@@ -1,9 +1,13 @@
 import random
+import tracemalloc
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from hotwords import arrays
 from memstore.entries import Draft, fingerprint
+from memstore.erasure import _Phrases
 
 
 @pytest.mark.parametrize(
@@ -80,3 +84,21 @@ def test_another_entrys_quote_goes_if_it_holds_the_forgotten_text(store, stored_
     store.load([Draft("I have gout"), Draft("I use Vim", quote="I have gout and use Vim")])
     store.forget([1])
     assert b"gout" not in stored_bytes()
+
+
+WORDS = st.lists(st.sampled_from(["a", "ab", "b", "é"]), max_size=5).map(" ".join)
+
+
+@given(st.lists(WORDS, max_size=6), WORDS)
+def test_a_phrase_occurs_only_as_whole_words(phrases, text):
+    assert _Phrases(phrases).occur_in(text) == any(f" {phrase} " in f" {text} " for phrase in phrases if phrase)
+
+
+def test_forgetting_a_large_source_takes_memory_in_step_with_its_text(store):
+    store.load([Draft(f"{number} {'word ' * 200}", source_id="big") for number in range(500)])
+    tracemalloc.start()
+    try:
+        store.forget_source("big")
+        assert tracemalloc.get_traced_memory()[1] < 10 * 500 * 1_000
+    finally:
+        tracemalloc.stop()

@@ -5,10 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memstore import exchange
 from memstore.entries import IMPORTANCES, KINDS, ORIGINS, STATUSES, Draft, Entry, checked
 from memstore.errors import BadInput
-from memstore.exchange import export_json, read_import, read_proposals
+from memstore.exchange import Limits, export_json, read_import, read_proposals
 
 
 def texts(data, name="facts.txt"):
@@ -80,6 +79,7 @@ def test_a_proposal_cannot_approve_itself():
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "f.png", "is not text"),
         (b"SQLite format 3\0", "f.db", "memstore restore"),
         pytest.param(b"ok\n\n" + b"x" * 2_001, "f", "line 3: text has 2,001", id="long"),
+        pytest.param(b"a", "é" * 128, "name is longer than", id="long name"),
         pytest.param(b"[" * 33 + b"]" * 33, "f", "limit of 32 levels", id="deep"),
         pytest.param(b"[" * 100_000, "f", "limit of 32 levels", id="very deep"),
     ],
@@ -89,12 +89,20 @@ def test_a_bad_file_is_refused_with_its_cause(data, name, complaint):
         read_import(data, name)
 
 
-@pytest.mark.parametrize(("limit", "allowed"), [("MAX_ENTRIES", 3), ("MAX_LINES", 3), ("MAX_FILE_BYTES", 6)])
-def test_limits_are_exact(monkeypatch, limit, allowed):
-    monkeypatch.setattr(exchange, limit, allowed)
-    assert texts(b"a\nb\nc\n") == ["a", "b", "c"]
-    with pytest.raises(BadInput, match="limit"):
-        texts(b"a\nb\nc\nd")
+@pytest.mark.parametrize(
+    ("limits", "fits", "too_much", "complaint"),
+    [
+        (Limits(99, 3), b"a\nb\nc\n", b"a\nb\nc\nd", "3 entries"),
+        (Limits(99, 1), b"\na\n", b"\n\na", "2 lines"),
+        (Limits(99, 9, 1), b'[{"text": "ab"}]', b'[{"text": "ab", "importance": 3}]', "stand in every chat"),
+        (Limits(3, 9), b"abc", b"abcd", "larger than"),
+        (Limits(99, 1), *(json.dumps([{"text": "a", "warnings": ["w"] * n}]).encode() for n in (4, 5)), "4 warnings"),
+    ],
+)
+def test_limits_are_exact(limits, fits, too_much, complaint):
+    assert read_import(fits, "f", limits)
+    with pytest.raises(BadInput, match=complaint):
+        read_import(too_much, "f", limits)
 
 
 TEXT = st.text(st.characters(exclude_characters="\0", codec="utf-8"), max_size=30)

@@ -1,7 +1,10 @@
 import json
+import os
 
 import pytest
 
+from memproxy.page.actions import FULL_AT_BYTES
+from memproxy.page.fields import UPLOAD_LIMITS
 from memstore.store import Filter
 
 PROPOSALS = [{"text": "I keep bees", "quote": "my bees", "status": "approved"}, {"text": "I like Zoë’s café"}]
@@ -123,6 +126,24 @@ def test_an_export_is_imported_to_the_same_entries(proxy, api, stored):
     answer = proxy.client.post("/memory/api/import", content=export.content).json()
     assert "Not approved: the file has 1 proposal" in answer["message"]
     assert [entry[1:] for entry in proxy.store.find()] == [entry[1:] for entry in before]
+
+
+def test_the_page_reads_less_than_the_command_whether_uploaded_or_waiting(proxy, api):
+    data = json.dumps([{"text": "a"}] * (UPLOAD_LIMITS.entries + 1))
+    (proxy.memdir / "proposals.json").write_text(data)
+    assert "limit of 100,000 entries" in api("files")["files"][0]["problem"]
+    assert "limit of 100,000 entries" in proxy.client.post("/memory/api/import", content=data).text
+
+
+def test_uploads_cannot_add_up_without_end(proxy, api):
+    path = proxy.store.database.path
+    size = path.stat().st_size
+    os.truncate(path, FULL_AT_BYTES)  # SQLite goes by the size in its header
+    try:
+        assert proxy.client.post("/memory/api/import", content="I like tea").status_code == 413
+        assert "MEMPROXY_MEMORY" in api("load", 413, name="proposals.json")
+    finally:
+        os.truncate(path, size)
 
 
 def test_a_bad_file_is_named_and_loads_nothing(proxy):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memproxy.page.fields import MAX_FIELDS_BYTES, MAX_UPLOAD_BYTES, bound, of_query
+from memproxy.page.fields import MAX_FIELDS_BYTES, UPLOAD_LIMITS, bound, of_query
 from memproxy.page.markup import link
 from memstore.errors import BadInput
 
@@ -93,8 +93,8 @@ def test_a_form_without_its_file_is_refused(proxy, body):
     ("path", "kind", "limit"),
     [
         ("api/add", "application/json", MAX_FIELDS_BYTES),
-        ("api/import", "text/plain", MAX_UPLOAD_BYTES),
-        ("propose", "multipart/form-data; boundary=x", MAX_UPLOAD_BYTES),
+        ("api/import", "text/plain", UPLOAD_LIMITS.size),
+        ("propose", "multipart/form-data; boundary=x", UPLOAD_LIMITS.size),
     ],
 )
 def test_too_large_a_body_is_refused_before_any_of_it_is_sent(proxy, path, kind, limit):
