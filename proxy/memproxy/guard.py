@@ -56,7 +56,7 @@ class Guard:
         try:
             await self._upstream.glance("/props", [(b"authorization", b"Bearer " + key)] if key else [])
         except Refusal as refusal:
-            if refusal.status in (502, 503):
+            if refusal.is_absence:
                 raise
             if refusal.status in (401, 403):
                 if self._last_accepted in (None, _digest(b""), _digest(key)):

@@ -10,6 +10,7 @@ from memproxy.chat.plan import Plan
 from memproxy.chat.request import Chat
 from memproxy.options import Settings
 from memstore.entries import Entry
+from memstore.errors import StoreUnavailable
 from memstore.recall.recaller import Recaller
 from memstore.store import Filter, Revision, Store
 
@@ -30,21 +31,31 @@ class Memory:
         self.activity = Activity()
         self._settings = settings
         self._lock = asyncio.Lock()
-        self._snapshot = self._read(None)
+        self.last_seen = self._read(None)
         self._log_count()
 
     async def current(self) -> Snapshot:
         """Raises StoreUnavailable rather than let a chat go on with old memory or none."""
         async with self._lock:
-            old, new = self._snapshot, await asyncio.to_thread(self._read, self._snapshot)
+            old, new = self.last_seen, await asyncio.to_thread(self._read, self.last_seen)
             if new.revision.epoch != old.revision.epoch:
                 entries = await asyncio.to_thread(self.store.get_many, self.conversations.entry_ids())
                 self.conversations.keep_only(entry for entry in entries if entry.live)
                 self.activity.wipe()
-            self._snapshot = new
+            self.last_seen = new
             if (new.approved, len(new.standing)) != (old.approved, len(old.standing)):
                 self._log_count()
             return new
+
+    async def are_live(self, entries: list[Entry], made_from: Snapshot) -> bool:
+        """Whether the entries, read with that snapshot, may still reach a model as they are. False if in doubt."""
+        try:
+            if (await self.current()).revision.epoch == made_from.revision.epoch:
+                return True
+            now = await asyncio.to_thread(self.store.get_many, [entry.id for entry in entries])
+        except StoreUnavailable:
+            return False
+        return {(entry.id, entry.text) for entry in entries} == {(entry.id, entry.text) for entry in now if entry.live}
 
     def can_recall(self, snapshot: Snapshot) -> bool:
         return self._settings.recall_chars > 0 and snapshot.approved > len(snapshot.standing)
@@ -63,7 +74,7 @@ class Memory:
 
     def keep(self, chat: Chat, plan: Plan, made_from: Snapshot, *, through: int) -> None:
         """Note what the conversation was sent, unless some of that may have been forgotten since."""
-        if made_from.revision.epoch == self._snapshot.revision.epoch:
+        if made_from.revision.epoch == self.last_seen.revision.epoch:
             self.conversations.keep(chat, plan, through=through)
 
     def _read(self, known: Snapshot | None) -> Snapshot:
@@ -74,5 +85,5 @@ class Memory:
         return Snapshot(revision, self.store.standing(self._settings.limit), self.store.count(Filter("approved")))
 
     def _log_count(self) -> None:
-        snapshot = self._snapshot
+        snapshot = self.last_seen
         log.info("memory: %d approved entries, %d in every chat", snapshot.approved, len(snapshot.standing))

@@ -41,11 +41,11 @@ class Parts:
             watcher.cancel()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.read_ahead.close(), PARTING_SECONDS)
-            await self.stages.drain()
             if self.recorder:
                 self.recorder.close()
             self.memory.recaller.close()
             await self.upstream.close()
+            await self.stages.drain()
 
     async def _watch(self) -> None:
         problem = ""
@@ -55,7 +55,7 @@ class Parts:
                     await self.guard.learn_verdict()
             try:
                 snapshot = await self.memory.current()
-                self.read_ahead.tick(snapshot)
+                await self.read_ahead.tick(snapshot)
                 if self.memory.can_recall(snapshot):
                     await asyncio.to_thread(self.memory.recaller.refresh)
                 problem = ""

@@ -31,11 +31,16 @@ class Refusal(Exception):
         super().__init__(message)
         self.status = status
 
+    @property
+    def is_absence(self) -> bool:
+        """Whether llama-server is down or loading."""
+        return self.status in (502, 503)
+
     def response(self, scope: Scope) -> Response:
         headers = {"Cache-Control": "no-store"}
         if self.status == 401:
             headers["WWW-Authenticate"] = 'Basic realm="qwen-memstore", charset="UTF-8"'
-        if self.status in (502, 503) and wants_page(scope):
+        if self.is_absence and wants_page(scope):
             return HTMLResponse(_WAITING_PAGE.format(cause=html.escape(str(self))), self.status, headers)
         kind = _ERROR_TYPES.get(self.status, "invalid_request_error")
         body = json.dumps({"error": {"code": self.status, "message": str(self), "type": kind}})

@@ -36,11 +36,6 @@ class Reply:
         """Whether the server said that this response is whole."""
         return bool(self.finish_reason or self._saw_done) and not self.error
 
-    @property
-    def answered(self) -> bool:
-        """Whether the turn is over, which it is not while a tool's result is awaited."""
-        return self.complete and not self.calls_tools
-
     def feed(self, chunk: bytes) -> str:
         """Take the next bytes, and return the text that they complete."""
         self.size += len(chunk)

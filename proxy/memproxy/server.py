@@ -1,8 +1,10 @@
 """Opens the port, serves until told to stop, and stops in order."""
 
+import asyncio
 import logging
 import signal
 import socket
+from contextlib import suppress
 
 import uvicorn
 import uvloop
@@ -44,8 +46,13 @@ def serve(settings: Settings, listener: socket.socket) -> None:
         async with parts.running():
             _announce(settings, parts.upstream.address)
             await server.serve([listener])
+            # Another Ctrl-C gives up on the after-reply stages.
+            loop, stopping = asyncio.get_running_loop(), asyncio.current_task()
+            assert stopping
+            loop.add_signal_handler(signal.SIGINT, stopping.cancel)
 
-    uvloop.run(run())
+    with suppress(asyncio.CancelledError):
+        uvloop.run(run())
     log.info("stopped")
 
 

@@ -80,7 +80,7 @@ class Upstream:
                 props = await self.glance("/props", credentials)
                 self._capacity = Capacity(int(props["default_generation_settings"]["n_ctx"]), int(props["total_slots"]))
             except (Refusal, LookupError, TypeError, ValueError) as error:
-                if isinstance(error, Refusal) and error.status in (401, 502, 503):
+                if isinstance(error, Refusal) and (error.is_absence or error.status == 401):
                     return Capacity()
                 self._capacity = Capacity()
         return self._capacity

@@ -64,6 +64,18 @@ def test_after_a_pause_only_the_question_is_read_in_an_old_chat_and_a_new(operat
     assert operator.ask([], "What is my name?") <= ALLOWED
 
 
+def test_remember_in_a_new_chat_costs_neither_chat_its_cache(operator_with):
+    operator, old = operator_with("user", PLAIN_TEMPLATE), []
+    operator.ask(old, "Tell me about bees.")
+    with operator.then_pause():
+        new = [
+            user("remember: I keep two hives."),
+            assistant(operator.proxy.ask("remember: I keep two hives.", tools=TOOLS[:1]).text),
+        ]
+    assert operator.ask(new, "What do I keep?") <= ALLOWED
+    assert operator.ask(old, "And wasps?") <= ALLOWED
+
+
 def test_without_a_ram_cache_the_chat_in_progress_keeps_the_slot(operator_with):
     operator, history = operator_with("system", THINK_TEMPLATE, "--cache-ram", 0), []
     operator.ask(history, "Tell me about bees.")

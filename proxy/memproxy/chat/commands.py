@@ -14,7 +14,7 @@ SOURCE = "memproxy"
 MAX_LISTED = 20
 
 _COMMAND = re.compile(r"\s*(remember|forget):", re.IGNORECASE | re.ASCII)
-_IDS = re.compile(r"#?\d{1,18}(?:[\s,]+#?\d{1,18})*\.?", re.ASCII)
+_IDS = re.compile(r"(?:entry |entries )?#?\d{1,18}(?:(?:[\s,]+|,? and )#?\d{1,18})*\.?", re.ASCII | re.IGNORECASE)
 _OPENING = re.compile(r"\*\*(Saved|Already saved|Not saved|Forgotten|Not forgotten|Nothing forgotten)\*\*")
 
 
@@ -81,7 +81,10 @@ class Commands:
             for match in self._recaller.similar(entry.text, other_than=entry.id)
         ]
         if entry.importance < 3 and concerns_safety(entry.text):
-            advice.append("This looks like health or safety. Give it importance 3 to have it in every chat.")
+            where = f"{page_url}/entry?id={entry.id}"
+            advice.append(
+                f"This looks like health or safety. [Give it importance 3]({where}) to have it in every chat."
+            )
         waiting = self._store.count(Filter("pending"))
         proposals = "1 proposal is" if waiting == 1 else f"{waiting:,} proposals are" if waiting else "No proposals are"
         return [*advice, f"{proposals} waiting on [the memory page]({page_url})."]

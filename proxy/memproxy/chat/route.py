@@ -4,6 +4,7 @@ import asyncio
 import logging
 
 from memproxy.activity import Visit
+from memproxy.ahead.expected import Answered
 from memproxy.chat.commands import Command, Commands, parse_command
 from memproxy.chat.own_answer import own_answer
 from memproxy.chat.request import Chat, Kind, parse_chat
@@ -42,10 +43,12 @@ class ChatRoute:
         parts = self._parts
         await parts.guard.check_with_server(exchange.scope, when_unknown=False)
         page_url = f"{exchange.scope['scheme']}://{exchange.headers.get('host', '')}/memory"
+        before = parts.memory.last_seen
         result = await asyncio.to_thread(self._commands.run, command, page_url)
         log.info("chat request: %s: %s", command.verb, result.summary)
         parts.memory.activity.add(Visit(command.verb, outcome=result.summary))
-        parts.read_ahead.follow_own_answer(chat.with_reply(result.answer), exchange.credentials)
+        parts.read_ahead.expected.after_command(Answered(chat.with_reply(result.answer), before, exchange.credentials))
+        parts.read_ahead.start()
         await exchange.answer(own_answer(chat, result.answer))
 
     async def _ask_model(self, exchange: Exchange, chat: Chat, visit: Visit) -> None:

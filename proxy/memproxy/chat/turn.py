@@ -5,7 +5,8 @@ import logging
 import httpx
 
 from memproxy.activity import Visit
-from memproxy.ahead.reader import LastRead
+from memproxy.ahead.expected import Answered
+from memproxy.chat.commands import parse_command
 from memproxy.chat.placement import around, block_text, describe
 from memproxy.chat.preparation import Prepared, memory_text, prepare
 from memproxy.chat.request import Chat, Kind
@@ -39,9 +40,9 @@ class Turn:
         await self._choose_plan()
         self._log_request()
         if self._is_spoken:
-            self._parts.read_ahead.hold()
+            self._parts.read_ahead.expected.before_model(self._chat)
         else:
-            self._parts.read_ahead.wake()
+            self._parts.read_ahead.expected.is_due = True  # this one takes the slot
         response = await self._forward()
         if response.status_code == 200:
             await self._relay_reply(response)
@@ -101,17 +102,28 @@ class Turn:
             return
         plan, answered = self._fitted.plan, self._chat.with_reply(reply.text, reply.reasoning)
         parts.memory.keep(answered, plan, made_from, through=-1)
-        parts.read_ahead.follow(
-            answered, self._exchange.credentials, LastRead(self._fitted.chat, reply.text, made_from)
-        )
-        if not reply.complete:
-            return
+        followed = Answered(answered, made_from, self._exchange.credentials)
+        parts.read_ahead.expected.after_model(followed, self._fitted.chat, reply.text)
+        parts.read_ahead.start()
+        # The page offers Continue on our own answers too.
+        if reply.complete and not parse_command(self._chat.question):
+            self._after_reply(answered)
+
+    def _after_reply(self, answered: Chat) -> None:
+        parts, chat, plan = self._parts, self._chat, self._fitted.plan
         if parts.recorder and self._exchange.headers.get("x-memproxy-record") != "no":
             parts.recorder.record(answered.messages)
+        made_from = self._prepared.made_from
+
+        async def objection() -> str:
+            # A stage that stores the reply would bring back what was forgotten while the model wrote.
+            is_current = await parts.memory.are_live([*made_from.standing, *plan.entries], made_from)
+            return "" if is_current else "an entry that this reply may repeat has since been forgotten or changed"
+
         memory, results = memory_text(made_from, plan.findings), plan.findings.results or {}
-        whole_reply = answered.messages[-1]["content"]
+        reply = answered.messages[-1]["content"]
         parts.stages.after_reply(
-            self._chat.question, self._chat.messages, memory, whole_reply, results, visit.note_stages
+            chat.question, chat.messages, memory, reply, results, self._visit.note_stages, objection
         )
 
     def _log_request(self) -> None:

@@ -75,7 +75,7 @@ _OPTIONS = (
     ),
     _option(
         "--home",
-        type=click.Path(file_okay=False, path_type=Path),
+        type=click.Path(file_okay=False, readable=False, path_type=Path),  # the scan warns of that, and chats go on
         envvar="MEMPROXY_HOME",
         default=memdir,
         show_default="$MEMDIR",

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 from typing import Any
@@ -20,6 +20,7 @@ MAX_QUEUED_REPLIES = 256
 MAX_QUEUED_BYTES = 64 << 20
 
 Report = Callable[[list[StageRun]], object]
+Objection = Callable[[], Awaitable[str]]  # the reason not to run after all, or ""
 
 
 class StageRunner:
@@ -45,7 +46,14 @@ class StageRunner:
         return await self._run(stages, WorkOrder(self._settings, self._profile, query, json.dumps(messages), memory))
 
     def after_reply(
-        self, query: str, messages: list[Any], memory: str, reply: str, results: dict[str, Any], report: Report
+        self,
+        query: str,
+        messages: list[Any],
+        memory: str,
+        reply: str,
+        results: dict[str, Any],
+        report: Report,
+        objection: Objection | None = None,
     ) -> None:
         """Queues the work. `report` is called on the event loop, unless there is no stage to run."""
         if not (stages := self.scan().at(AFTER_REPLY)):
@@ -55,7 +63,7 @@ class StageRunner:
             asyncio.get_running_loop().call_soon(report, [skip(stage, reason) for stage in stages])
             return
         order = WorkOrder(self._settings, self._profile, query, json.dumps(messages), memory, dict(results), reply)
-        task = asyncio.create_task(self._run_in_turn(stages, order, report))
+        task = asyncio.create_task(self._run_in_turn(stages, order, report, objection))
         self._queued_bytes[task] = sum(map(len, (order.messages_json, query, memory, reply)))
         task.add_done_callback(self._queued_bytes.pop)
 
@@ -71,10 +79,15 @@ class StageRunner:
             for abandoned in self._queued_bytes:
                 abandoned.cancel()
 
-    async def _run_in_turn(self, stages: list[Stage], order: WorkOrder, report: Report) -> None:
+    async def _run_in_turn(
+        self, stages: list[Stage], order: WorkOrder, report: Report, objection: Objection | None
+    ) -> None:
         async with self._turn:
-            outcome = await self._run(stages, order)
-        asyncio.get_running_loop().call_soon(report, outcome.runs)
+            if reason := objection and await objection():
+                runs = [skip(stage, reason) for stage in stages]
+            else:
+                runs = (await self._run(stages, order)).runs
+        asyncio.get_running_loop().call_soon(report, runs)
 
     async def _run(self, stages: list[Stage], order: WorkOrder) -> Outcome:
         cancelled = Event()

@@ -30,7 +30,7 @@ def test_the_text_is_the_same_however_the_bytes_are_cut(words, cuts, newline):
     reply = Reply(streamed=True)
     as_it_came = [reply.feed(stream[start:end]) for start, end in pairwise([0, *sorted(cuts), None])]
     assert "".join(as_it_came) == reply.text == "".join(words)
-    assert (reply.answered, reply.timings.prompt_n, reply.size) == (True, 12, len(stream))
+    assert (reply.complete, reply.timings.prompt_n, reply.size) == (True, 12, len(stream))
 
 
 @given(st.lists(st.binary() | ANY_JSON.map(lambda value: json.dumps(value).encode())))
@@ -42,11 +42,11 @@ def test_reasoning_tool_calls_and_other_choices_are_not_the_text():
     second_choice = b'data: {"choices": [{"index": 1, "delta": {"content": "other"}}]}\n\n'
     calls = event({"content": None, "tool_calls": [{"index": 0}]})
     reply = collected(event({"reasoning_content": "Hm."}), second_choice, calls, event(finish="tool_calls"))
-    assert (reply.text, reply.reasoning, reply.complete, reply.answered) == ("", "Hm.", True, False)
+    assert (reply.text, reply.reasoning, reply.complete, reply.calls_tools) == ("", "Hm.", True, True)
 
 
 def test_a_reply_that_is_not_streamed():
     body = b'{"choices": [{"message":\n{"content": "Hi"}, "finish_reason": "length"}]}'
     reply = collected(body[:30], body[30:], streamed=False)
-    assert (reply.text, reply.finish_reason, reply.answered) == ("Hi", "length", True)
+    assert (reply.text, reply.finish_reason, reply.complete) == ("Hi", "length", True)
     assert not collected(body[:30], streamed=False).complete

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -21,7 +22,7 @@ def test_remember_saves_an_approved_fact_without_asking_the_model(proxy, llama, 
     (entry,) = proxy.store.find()
     assert (entry.text, entry.status, entry.origin) == ("my name is Andrew", "approved", "stated")
     assert (entry.quote, entry.source_id) == (line.strip(), "memproxy")
-    assert reply.answered
+    assert reply.complete
     assert f"entry {entry.id}: `my name is Andrew`" in reply.text
     assert "chat request: remember: saved" in proxy.log
     assert llama.chats == []
@@ -69,7 +70,8 @@ def test_the_answer_points_to_what_needs_attention(proxy):
     assert f"`I live in York`. If the new one replaces it, send `forget: {old.id}`" in answer
     assert f"2 proposals are waiting on [the memory page]({proxy.url}/memory)" in answer
     assert "I live in York" in texts(proxy)
-    assert "importance 3" in proxy.ask("remember: I am allergic to peanuts").text
+    link = re.search(r"importance 3\]\((.*?)\)", proxy.ask("remember: I am allergic to peanuts").text)
+    assert "I am allergic to peanuts" in proxy.client.get(link[1]).raise_for_status().text
 
 
 def test_saved_text_is_not_markdown(proxy):
@@ -88,7 +90,10 @@ def test_forget_removes_by_id_and_only_lists_by_words(proxy):
         assert "Nothing forgotten" in proxy.ask(nothing).text
     assert len(texts(proxy)) == 3
 
-    assert proxy.ask(f"forget: {tea.id}, #{pending.id}").text == f"**Forgotten**: entries {tea.id}, {pending.id}."
+    assert (
+        proxy.ask(f"forget: Entries {tea.id} and #{pending.id}").text
+        == f"**Forgotten**: entries {tea.id}, {pending.id}."
+    )
     assert texts(proxy) == [cake.text]
 
 

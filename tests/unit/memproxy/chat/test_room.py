@@ -17,7 +17,7 @@ def refusing_past(size):
 def test_when_the_server_refuses_the_least_important_facts_go_first(proxy, llama):
     proxy.store.load(FACTS)
     llama.routes[CHAT] = refusing_past(400)
-    assert proxy.ask("Hello").answered
+    assert proxy.ask("Hello").complete
     block = llama.chats[-1]["messages"][0]["content"]
     assert "peanuts" in block
     assert "Fact 18" in block

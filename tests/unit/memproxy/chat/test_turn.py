@@ -1,6 +1,7 @@
 """When the stages run, and what becomes of what they return."""
 
 import json
+import signal
 import threading
 from contextlib import suppress
 
@@ -69,7 +70,7 @@ def test_context_is_sent_again_with_its_question(start, with_stages):
 
 def test_after_reply_stages_run_for_finished_replies_only(start, with_stages):
     proxy, orders = with_stages()
-    proxy.ask("remember: I keep bees")
+    proxy.ask([user("remember: I keep bees"), assistant(proxy.ask("remember: I keep bees").text)])
     proxy.ask("Based on the following interaction, generate a short, concise title")
     proxy.ask([user("Pre-encode"), assistant("Hello.")], n_predict=0)
     for fault in (
@@ -92,6 +93,29 @@ def test_a_client_that_leaves_at_the_last_event_has_a_finished_reply_and_a_stop_
     with proxy.client.stream("POST", CHAT, json={"messages": [user("Hi")]}) as response:
         next(line for line in response.iter_lines() if "[DONE]" in line)
     assert [order["reply"] for order in orders("after-reply")] == ["Whole."]
+
+
+@pytest.mark.parametrize(("forgotten", "runs"), [("I like tea", 0), ("Never sent", 1)])
+def test_after_reply_stages_do_not_get_what_was_forgotten_during_the_reply(start, with_stages, forgotten, runs):
+    proxy, orders = with_stages()
+
+    def forget_then_reply(call):
+        proxy.store.forget([proxy.store.add(Draft(forgotten)).entry.id])
+        call.reply("You like tea.")
+
+    start.llama.routes[CHAT] = forget_then_reply
+    proxy.ask("What do I like?")
+    assert len(orders("after-reply")) == runs
+    assert ("SKIPPED" in proxy.log) == (not runs)
+
+
+def test_a_second_ctrl_c_gives_up_on_the_after_reply_stages(with_stages):
+    proxy, _ = with_stages(after="time.sleep(100)")
+    proxy.ask("Hi")
+    proxy.process.send_signal(signal.SIGINT)
+    proxy.wait_for_log("waiting for the after-reply stages")
+    proxy.process.send_signal(signal.SIGINT)
+    assert proxy.process.wait(30) == 0
 
 
 def test_a_resumed_stream_is_one_finished_reply(start, with_stages):
