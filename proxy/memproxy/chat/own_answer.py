@@ -10,7 +10,8 @@ from memproxy.chat.request import Chat
 
 
 def own_answer(chat: Chat, text: str) -> Response:
-    head = {"id": f"chatcmpl-{secrets.token_hex(16)}", "created": int(time.time()), "model": "qwen-memproxy"}
+    model = chat.body.get("model") or "qwen-memproxy"  # a client may go on with the model that last answered
+    head = {"id": f"chatcmpl-{secrets.token_hex(16)}", "created": int(time.time()), "model": model}
     message = {"role": "assistant", "content": text}
     usage = {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0}
     if not chat.body.get("stream"):
