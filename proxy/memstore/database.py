@@ -31,7 +31,7 @@ class Database:
     """Each use opens its own connection, so any thread may call, and a restored file is noticed at once."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path = path.expanduser()  # no shell has read a value from an .env file
         self._has_opened = False
 
     @contextmanager

@@ -4,7 +4,9 @@ import hashlib
 import re
 import reprlib
 import unicodedata
+from collections.abc import Iterator
 from datetime import UTC, date, datetime
+from itertools import groupby
 from typing import Any, Literal, NamedTuple, get_args
 
 from memstore.errors import BadInput
@@ -159,13 +161,26 @@ def visible(text: str) -> str:
     """The text with each control or invisible character spelled out, so that none can hide from a reviewer."""
     if text.isprintable() and (text.isascii() or not _BLANK_GLYPH.search(text)):
         return text
-    return "".join(f"<U+{ord(char):04X}>" if is_invisible(char) else char for char in text)
+    return "".join(spelled_out(run) if is_hidden else run for is_hidden, run in runs(text))
+
+
+def spelled_out(chars: str) -> str:
+    return "".join(f"<U+{ord(char):04X}>" for char in chars)
+
+
+def runs(text: str) -> Iterator[tuple[bool, str]]:
+    """The text in pieces, each with whether it is invisible. What an ordinary emoji is built from is not."""
+    glue = {found.start() for found in _EMOJI_GLUE.finditer(text)}
+    for is_hidden, run in groupby(enumerate(text), lambda pair: is_invisible(pair[1]) and pair[0] not in glue):
+        yield is_hidden, "".join(char for _, char in run)
 
 
 # Python calls these printable, but they draw nothing: fillers, joiners and variation selectors.
 _BLANK_GLYPH = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
 )
+_EMOJI = "[\u2600-\u27bf\u2b00-\u2b55\U0001f300-\U0001faff]"
+_EMOJI_GLUE = re.compile(f"(?<={_EMOJI})\ufe0f|(?:(?<={_EMOJI})|(?<={_EMOJI}\ufe0f))\u200d(?={_EMOJI})")
 
 
 def is_invisible(char: str) -> bool:

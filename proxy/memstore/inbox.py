@@ -17,7 +17,7 @@ class Waiting(NamedTuple):
 
 class Inbox:
     def __init__(self, folder: Path, limits: Limits = FILE_LIMITS) -> None:
-        self.folder = folder
+        self.folder = folder.expanduser()
         self._limits = limits
 
     def names(self) -> list[str]:

@@ -51,11 +51,13 @@ def run_recall(model, **variables):
     return [entry["text"] for entry in json.loads(result.stdout)], result.stderr
 
 
-def test_the_targets_hold_on_sets_that_were_not_tuned_on(model_folder):
-    held_out = {"impersonal": IMPERSONAL["impersonal-held-out"]}
-    questions = list(bench.questions_of("personal-farmer", FARMER, held_out))
-    outcomes = list(zip(questions, bench.through_proxy(FARMER, questions, model_folder), strict=True))
-    for row, least in (("personal-farmer", 0.75), ("follow-ups", 0.75), ("impersonal", 0.9)):
+@pytest.mark.parametrize(
+    ("name", "impersonal"), [("personal-farmer", "impersonal-held-out"), ("personal-trucker", "impersonal-casual")]
+)
+def test_the_targets_hold_on_sets_that_were_not_tuned_on(model_folder, name, impersonal):
+    questions = list(bench.questions_of(name, SETS[name], {"impersonal": IMPERSONAL[impersonal]}))
+    outcomes = list(zip(questions, bench.through_proxy(SETS[name], questions, model_folder), strict=True))
+    for row, least in ((name, 0.75), ("follow-ups", 0.75), ("impersonal", 0.9)):
         some = [outcome for question, outcome in outcomes if question.row == row]
         assert statistics.mean(outcome.is_right for outcome in some) >= least, row
         assert statistics.mean(outcome.characters for outcome in some) <= 220, row

@@ -11,7 +11,7 @@ from memproxy.page.fields import UPLOAD_LIMITS, Upload, bound, upload_of
 from memproxy.page.history import History
 from memproxy.parts import Parts
 from memproxy.refusal import Refusal
-from memstore.entries import DEFAULT_IMPORTANCE, Draft, Kind, Status, is_invisible, visible
+from memstore.entries import DEFAULT_IMPORTANCE, Draft, Kind, Status, is_invisible, spelled_out
 from memstore.errors import BadInput, NoSuchEntry, StoreUnavailable
 from memstore.exchange import read_import, read_proposals
 from memstore.inbox import Inbox
@@ -157,7 +157,7 @@ class Actions:
 def _unspelled(edited: str, stored: str) -> str:
     """The edit box spells invisible characters out. Those left in it are kept, since some scripts need them."""
     for char in filter(is_invisible, set(stored)):
-        edited = edited.replace(visible(char), char)
+        edited = edited.replace(spelled_out(char), char)
     return edited
 
 

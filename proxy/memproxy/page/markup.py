@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime
 from functools import cache
-from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
@@ -10,7 +9,7 @@ from urllib.parse import urlencode
 from markupsafe import Markup, escape
 
 from memproxy.page.fields import UPLOAD_LIMITS
-from memstore.entries import Entry, is_invisible, visible
+from memstore.entries import Entry, runs, spelled_out, visible
 from memstore.recall.safety import concerns_safety
 from memstore.wording import around_quote, count_of
 
@@ -18,6 +17,8 @@ if TYPE_CHECKING:
     from jinja2 import Environment
 
 ROOT = "/memory"
+
+_UNSEEN = Markup('<span class="unseen">{}</span>')
 
 
 def render(template: str, **context: Any) -> str:
@@ -38,10 +39,9 @@ def shown(text: str) -> Markup:
     """The text with each run of invisible characters spelled out and marked. A line break stays one."""
     if visible(text) == text:
         return escape(text)
-    runs = groupby(text.replace("\r\n", "\n"), lambda char: char != "\n" and is_invisible(char))
-    return Markup().join(
-        Markup('<span class="unseen">{}</span>').format(visible("".join(run))) if is_hidden else "".join(run)
-        for is_hidden, run in runs
+    return Markup("\n").join(
+        Markup().join(_UNSEEN.format(spelled_out(run)) if is_hidden else run for is_hidden, run in runs(line))
+        for line in text.replace("\r\n", "\n").split("\n")
     )
 
 
@@ -69,7 +69,7 @@ def ago(moment: str) -> str:
     return "just now"
 
 
-def _spelled_out(value: Any) -> Any:
+def _made_visible(value: Any) -> Any:
     return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
@@ -81,7 +81,7 @@ def _environment() -> "Environment":
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
-        finalize=_spelled_out,
+        finalize=_made_visible,
         undefined=StrictUndefined,
         auto_reload=False,
         trim_blocks=True,

@@ -29,6 +29,8 @@ def backup(store: Store, file: str) -> None:
         raise BadInput(f"there is no store at {store.database.path}")
     if file != "-" and Path(file).is_dir():
         file = str(Path(file, f"memstore-{now().replace(':', '')}.db"))
+    elif file.endswith("/"):
+        raise BadInput(f"there is no folder {file}")
     data, entries = make_backup(store.database)
     files.write(file, [data])
     hint(f"Backed up {count_of(entries)}{'' if file == '-' else ' to ' + visible(file)}.")

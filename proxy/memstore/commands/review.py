@@ -44,7 +44,9 @@ def review(store: Store, source: str | None, proposals: Path, embedding_model: s
         with closing(Recaller(store, embedding_model)) as recaller:
             _Review(store, recaller, pending).run()
     else:
-        hint("Nothing is pending.")
+        hint(
+            "Nothing is pending." if source is None else "Nothing is pending from that source: see `memstore sources`."
+        )
     if waiting := Inbox(proposals).names():
         hint(f"{count_of(len(waiting), 'file', 'files')} of proposals not loaded yet: see `memstore propose`.")
 

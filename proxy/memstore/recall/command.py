@@ -15,7 +15,7 @@ from memstore.wording import count_of
 
 
 @click.command()
-@click.argument("question")
+@click.argument("words", metavar="QUESTION", nargs=-1, required=True)
 @click.option("--previous", metavar="QUESTION", default="", help="The question before it, for a follow-up.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @limit_option
@@ -23,9 +23,16 @@ from memstore.wording import count_of
 @model_option
 @click.pass_obj
 def recall(
-    store: Store, question: str, previous: str, as_json: bool, limit: int, recall_chars: int, embedding_model: str
+    store: Store,
+    words: tuple[str, ...],
+    previous: str,
+    as_json: bool,
+    limit: int,
+    recall_chars: int,
+    embedding_model: str,
 ) -> None:
     """Show the entries that would be sent beside QUESTION, with their scores."""
+    question = " ".join(words)
     standing = {entry.id for entry in store.standing(limit)}
     matches = []
     if not recall_chars:

@@ -9,9 +9,9 @@ _FILLERS = frozenset(
     WORD.findall(
         """a an the and or but if of to in on at by for with from as into about so than then there here any some no not
         is are was were be been being am do does did done have has had having s t d ll ve re m
-        can could should would will shall may might must what whats which who whos whom whose when where why how
-        i me my mine we us our you your he him his she her it its they them their this that these those
-        please tell remind"""
+        can could should would will shall may might must please pls tell remind
+        what whats which who whos whom whose when whens where wheres why how hows
+        i im ive me my mine we us our you your he him his she her it its they them their this that these those"""
     )
 )
 _MONTHS = WORD.findall("january february march april may june july august september october november december")
@@ -20,7 +20,7 @@ _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 
 # "How do I..." is how anyone asks for instructions, and "tell me" for anything.
 _ONESELF = re.compile(
-    r"\b(?:my|mine|myself|we|us|our|ours|(?:for|with|to|about) me|(?<!how do )(?<!how can )i)\b", re.I
+    r"\b(?:my|mine|myself|we|us|our|ours|im|ive|(?:for|with|to|about) me|(?<!how do )(?<!how can )i)\b", re.I
 )
 _CONTINUES = re.compile(r"\W*(?:and|but|also|or|what about|how about|what else|anything else)\b", re.I)
 _POINTS_BACK = re.compile(r"\b(?:he|him|his|she|hers?|they|them|their|it|its|those|ones?)\b|\b(?:that|there)\W*$", re.I)

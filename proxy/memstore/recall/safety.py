@@ -4,7 +4,7 @@ import re
 
 _SIGNS = (
     # Reactions
-    r"allerg\w*|anaphyla\w*|intoleran\w*|co?eliac|epi-?pen\w*|(?:gluten|dairy|nut)[- ]free|hay ?fever",
+    r"allerg\w*|anaphyla\w*|intoleran\w*|co?eliac|epi-?pen\w*|(?:gluten|dairy|nut)[- ]free|lactose|hay ?fever",
     r"(?:gives?|brings?) (?:\w+ ){1,4}(?:rash|hives|headaches?)|reacts? badly|bad reaction",
     r"(?:can ?not|can['’]t|must ?not|mustn['’]t) (?:eat|drink|swim)|makes? \w+ (?:ill|sick|swell|vomit)|swallowing",
     # Conditions
@@ -14,6 +14,7 @@ _SIGNS = (
     r"disease|disorder|syndrome|diagnosed|fibrillation|angina|ha?emophilia\w*|ana?emi[ac]|osteoporosis|glaucoma",
     r"had a stroke|immunocompromised|transplant|bipolar|schizophreni\w*|depression|ptsd|suicid\w*|self-harm\w*",
     r"sober|(?:am|is|['’]m) an? (?:recovering )?alcoholic|in recovery|wheelchair|pacemaker|dialysis|chemo\w*",
+    r"blood (?:type|group)|hernia\w*|slipped disc|bad (?:lower )?(?:back|knees?|hip|heart)|deaf|hard of hearing",
     # Medicines, by name and by the endings of their families
     r"medicat\w*|prescri(?:bed|ption)|inhaler|insulin|warfarin|metformin|levothyroxine|sertraline|methotrexate",
     r"antidepressants?|anticoagulants?|beta[- ]blockers?|takes? (?:\w+ ){0,2}(?:pills?|tablets|lithium|aspirin)",

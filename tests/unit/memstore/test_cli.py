@@ -43,3 +43,12 @@ def test_everyday_commands_load_no_heavy_library():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "sqlite3" in loaded
     assert not {"numpy", "onnxruntime", "httpx", "rich", "charset_normalizer"} & set(loaded)
+
+
+def test_a_tilde_that_no_shell_has_read_means_home(memstore, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, value in {"HOME": tmp_path, "MEMSTORE_DB": "~/mine.db", "MEMSTORE_PROPOSALS": "~"}.items():
+        monkeypatch.setenv(name, str(value))
+    (tmp_path / "proposals.json").write_text('[{"text": "I use Vim"}]')
+    assert "1 entry added" in memstore("propose").stdout
+    assert (tmp_path / "mine.db").exists()

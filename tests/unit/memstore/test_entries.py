@@ -53,3 +53,16 @@ def test_hidden_characters_are_spelled_out():
 @given(st.text(st.characters()))
 def test_nothing_invisible_survives(text):
     assert not any(map(is_invisible, visible(text)))
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("I ❤\ufe0f my 👩\u200d👧 and ❤\ufe0f\u200d🔥", "I ❤\ufe0f my 👩\u200d👧 and ❤\ufe0f\u200d🔥"),
+        ("❤\ufe0f\ufe0f\ufe01", "❤\ufe0f<U+FE0F><U+FE01>"),
+        ("👩\u200d\u200d👧", "👩<U+200D><U+200D>👧"),
+        ("a\ufe0f👩\u200db", "a<U+FE0F>👩<U+200D>b"),
+    ],
+)
+def test_an_emoji_is_shown_whole_but_carries_nothing_hidden(text, shown):
+    assert visible(text) == shown

@@ -95,3 +95,9 @@ def test_not_even_force_overwrites_a_newer_store(backup, store, memstore, stored
     before = stored_bytes()
     assert "upgrade" in memstore("restore", "-", "--force", input=backup, status=1).stderr
     assert stored_bytes() == before
+
+
+def test_a_missing_folder_does_not_become_a_file(memstore, tmp_path):
+    memstore("add", "I use Vim")
+    assert "there is no folder" in memstore("backup", f"{tmp_path}/backups/", status=1).stderr
+    assert not (tmp_path / "backups").exists()

@@ -110,3 +110,8 @@ def test_unloaded_files_are_mentioned(memstore, memdir):
         "Nothing is pending.",
         "1 file of proposals not loaded yet: see `memstore propose`.",
     ]
+
+
+def test_a_mistyped_source_does_not_pass_for_an_empty_queue(memstore, store):
+    store.propose([Draft("x", source_id="chat.md")])
+    assert "from that source" in memstore("review", "--source", "chat").stderr

@@ -12,7 +12,7 @@ def facts(add):
 
 
 def test_recall_shows_scores_and_entries(memstore):
-    assert memstore("recall", "Where is my boat?", "--limit", 1).stdout == f"1.00     1  {BOAT}\n"
+    assert memstore("recall", "Where is", "my boat?", "--limit", 1).stdout == f"1.00     1  {BOAT}\n"
     (shown,) = json.loads(memstore("recall", "where?", "--previous", "my boat", "--limit", 1, "--json").stdout)
     assert (shown["id"], shown["text"], shown["score"]) == (1, BOAT, 1)
 

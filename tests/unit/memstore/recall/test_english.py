@@ -26,7 +26,13 @@ def test_questions_that_stand_alone(question):
 
 @pytest.mark.parametrize(
     ("text", "expected"),
-    [("Can I eat this?", True), ("A book for me", True), ("How do I exit vim?", False), ("Tell me a joke", False)],
+    [
+        ("Can I eat this?", True),
+        ("im hungry", True),
+        ("A book for me", True),
+        ("How do I exit vim?", False),
+        ("Tell me a joke", False),
+    ],
 )
 def test_speaking_of_oneself(text, expected):
     assert english.speaks_of_oneself(text) is expected

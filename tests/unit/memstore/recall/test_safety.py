@@ -14,6 +14,8 @@ from memstore.recall.safety import concerns_safety
         "I can’t eat shellfish.",
         "I am on 20mg a day.",
         "I have been sober since 2010.",
+        "blood type O neg",
+        "bad lower back",
         "My son has a pacemaker.",
     ],
 )
