@@ -32,7 +32,7 @@ class _Phrases:
         self._first_words = {phrase.partition(" ")[0] for phrase in self._sorted}
 
     def occur_in(self, text: str) -> bool:
-        words, at = _words(text), 0
+        words, at = _words(text) if self._sorted else "", 0
         for word in words.split():
             if word in self._first_words and self._one_starts(words[at:]):
                 return True
@@ -50,13 +50,14 @@ def erase(db: sqlite3.Connection, entries: Sequence[Entry]) -> None:
 
     # Two facts often come from one sentence, which then repeats the forgotten one.
     texts = _Phrases(entry.text for entry in entries)
-    wordings = _Phrases(wording for entry in entries for wording in (entry.text, entry.quote))
+    quotes = _Phrases(entry.quote for entry in entries)
     evidence = db.execute("SELECT id, quote, sentence FROM entries WHERE quote != '' OR sentence != ''")
-    echoes = [(texts.occur_in(quote), wordings.occur_in(sentence), at) for at, quote, sentence in evidence]
-    db.executemany(
-        "UPDATE entries SET quote = iif(?, '', quote), sentence = iif(?, '', sentence) WHERE id = ?",
-        (echo for echo in echoes if any(echo[:2])),
-    )
+    echoes = [
+        (*blanked, entry_id)
+        for entry_id, quote, sentence in evidence
+        if any(blanked := (texts.occur_in(quote), texts.occur_in(sentence) or quotes.occur_in(sentence)))
+    ]
+    db.executemany("UPDATE entries SET quote = iif(?, '', quote), sentence = iif(?, '', sentence) WHERE id = ?", echoes)
 
 
 def remove_traces(database: Database, erased: Sequence[Entry]) -> None:
@@ -77,6 +78,7 @@ def scrub_file(database: Database) -> None:
     try:
         with database.connect() as db:
             prepare_to_write(db)
+            db.execute("PRAGMA cache_spill = ON")  # or memory would hold the whole file twice
             db.execute("VACUUM")
     except StoreUnavailable as error:
         raise StoreUnavailable(

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from memstore.store import Store
+from memstore.store import Filter, Store
 from tests.support.cache import REPO
 
 
@@ -19,7 +19,7 @@ def test_the_everyday_commands(memdir):
     _alias, commands = examples("memory.md")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     subprocess.run(["sh", "-ec", commands], env=os.environ | {"PATH": path}, check=True)
-    assert [entry.text for entry in Store(memdir / "memstore.db").find()] == [
+    assert [entry.text for entry in Store(memdir / "memstore.db").find(Filter("approved"))] == [
         "I am allergic to peanuts",
         "I use Debian 13, not Windows",
         "I live in Leeds",
