@@ -30,5 +30,7 @@ COPY --from=build /opt /opt
 # A new volume takes its owner and mode from these folders.
 RUN install -d -o memstore -g memstore -m 770 /data /proposals /chats
 ENV MEMDIR=/data MEMSTORE_PROPOSALS=/proposals MEMPROXY_RECORD_DIR=/chats MEMSTORE_EMBEDDING_MODEL=/opt/embedding-model
+# With an arena for each thread, what a large upload freed would not be reused, and would count against the limit.
+ENV MALLOC_ARENA_MAX=1
 USER 1000:1000
 CMD ["qwen-memproxy"]

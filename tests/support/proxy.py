@@ -26,11 +26,12 @@ def assistant(content):
     return {"role": "assistant", "content": content}
 
 
-def wait_for(condition, seconds=30):
+def wait_for(condition, seconds=30, *, what="a condition", every=0.005):
+    """The first true value of `condition()`."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"waited {seconds} s in vain"
-        time.sleep(0.005)
+        assert time.monotonic() < deadline, f"waited {seconds} s for {what}"
+        time.sleep(every)
     return value
 
 

@@ -11,7 +11,6 @@ import json
 import os
 import shutil
 import subprocess
-import time
 import uuid
 
 import httpx
@@ -20,6 +19,7 @@ from testcontainers.compose import DockerCompose
 
 from tests.support.cache import REPO
 from tests.support.images import IMAGES, build_images, build_settings, compose_command, run
+from tests.support.proxy import wait_for
 from tests.support.real_llama import free_port
 from tests.support.tiny_model import tiny_model
 
@@ -27,13 +27,7 @@ PORTS = ("LLAMA_4B_PORT", "LLAMA_05B_PORT", "MEMPROXY_4B_PORT", "MEMPROXY_05B_PO
 
 
 def wait_until(condition, what, seconds=60):
-    """The first true value of `condition()`."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"waited {seconds} s for {what}")
-        time.sleep(0.2)
-    return value
+    return wait_for(condition, seconds, what=what, every=0.2)  # each look runs a docker command
 
 
 def copy_checkout(target):
