@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypedDict
 from memproposer.chunks import Chunk, split_sentences
 from memproposer.doubts import doubts
 from memproposer.prompt import MAX_QUOTE_CHARS, MAX_SUGGESTIONS, MAX_TEXT_CHARS
-from memproposer.transcripts.prose import MIN_QUOTE_CHARS
+from memproposer.transcripts.prose import MIN_QUOTE_CHARS, is_quotable
 
 _CONTEXT_CHARS = 500  # on each side of a quote, where its sentence runs on
 # A word or a mark. "can't" is one word, lest it pass for "can". In scripts without spaces, each character is one.
@@ -63,7 +63,7 @@ def _proposal(suggestion: Any, chunk: Chunk) -> Proposal | str:
             text = " ".join(_UNSTORABLE.sub("", text).split())
         case _:
             return "it lacks a quote or a text"
-    if len(quote.strip()) < MIN_QUOTE_CHARS:
+    if not is_quotable(quote.strip()):
         return f"the quote is shorter than {MIN_QUOTE_CHARS} characters"
     if not (found := find_quote(quote, chunk.text)):
         return "the quote is not in the transcript"
@@ -94,7 +94,7 @@ def find_quote(quote: str, text: str) -> slice | None:
         for first, word in enumerate(words):
             if word == wanted[0] and words[first : first + len(wanted)] == wanted:
                 span = slice(tokens[first].start(), tokens[first + len(wanted) - 1].end())
-                if len(text[span]) >= MIN_QUOTE_CHARS:
+                if is_quotable(text[span]):
                     return span
     return None
 

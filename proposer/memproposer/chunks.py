@@ -9,7 +9,7 @@ from typing import NamedTuple
 from memproposer.transcripts.conversation import Conversation, LeftOut
 from memproposer.transcripts.prose import own_paragraphs
 
-_SENTENCE_END = re.compile(r"""[.!?…]["'”’)\]]{0,3}[ \n]|[。！？]\s?|\n""")
+_SENTENCE_END = re.compile(r"""[.!?…।؟]["'”’)\]]{0,3}[ \n]|[。！？]\s?|\n""")
 _ABBREVIATED = re.compile(r"(?:\b(?:e\.g|i\.e|vs|cf|approx|Mrs?|Ms|Dr|Prof|St|[A-Z])|(?:^|\n)\d{1,2})\. $")
 _LIST_ITEM = re.compile(r"[-*+•#|]|\d{1,3}[.)] ")
 _WRAPPED_LINE_CHARS = 50
@@ -71,8 +71,8 @@ def new_chunks(conversation: Conversation, key: str, done: set[str], limit: int)
 
 
 def _new_sentences(turn: str, done: set[str], limit: int, left_out: Counter[LeftOut]) -> Iterator[Sentence]:
+    mark = ""
     for paragraph in own_paragraphs(turn, left_out):
-        mark = ""
         for sentence in split_sentences(paragraph + "\n"):
             for piece in _within(sentence, limit):
                 # Chained, because "She lives in York." is another fact after another sentence.
@@ -82,6 +82,8 @@ def _new_sentences(turn: str, done: set[str], limit: int, left_out: Counter[Left
                 else:
                     done.add(mark)
                     yield Sentence(piece, mark)
+        if not (paragraph.startswith("#") or paragraph.endswith((":", "："))):  # a heading says whom the next is about
+            mark = ""
 
 
 def _within(sentence: str, limit: int) -> Iterator[str]:

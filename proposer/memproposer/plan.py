@@ -53,8 +53,8 @@ def make_plan(settings: Settings, state: State) -> Plan:
             if key not in done:
                 done[key] = state.done(key, force=settings.force)
             chunks = list(new_chunks(conversation, key, done[key], settings.chunk_chars))
-            if chunks and conversation.unmarked:
-                say(f"{conversation.source} has no speaker markers, so all of it is taken as your own words.")
+            if chunks and conversation.caveat:
+                say(f"{conversation.source} {conversation.caveat}")
             plan.chunks += chunks
             plan.conversations += 1
             plan.left_out.update(conversation.left_out)

@@ -3,7 +3,6 @@
 import json
 import random
 import re
-import subprocess
 import sys
 import tempfile
 import zipfile
@@ -14,15 +13,8 @@ import click
 from tests.bench.proposer import FILES, LABELS
 from tests.support.fake_llama import CHAT, fake_llama
 from tests.support.proposer import PROPOSE, chatgpt_conversation, kill_and_resume
+from tests.support.usage import usage_of
 
-# A child's peak memory starts at its parent's, so a bare interpreter starts each command.
-LAUNCHER = """
-import os, sys
-quiet = [(os.POSIX_SPAWN_OPEN, descriptor, os.devnull, os.O_WRONLY, 0) for descriptor in (1, 2)]
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
-print(f"{usage.ru_utime + usage.ru_stime:.1f} s | {usage.ru_maxrss / 1024:.0f} MB")
-sys.exit(bool(status))
-"""
 PARSE_ONLY = "import json, sys; json.load(open(sys.argv[1]))"
 
 
@@ -40,10 +32,6 @@ def write_export(path, megabytes):
     return count
 
 
-def measured(*command):
-    return subprocess.check_output([sys.executable, "-S", "-c", LAUNCHER, *map(str, command)], text=True).strip()
-
-
 @click.command(help=__doc__)
 @click.option("--kills", default=20, show_default=True)
 def main(kills):
@@ -59,7 +47,10 @@ def main(kills):
                 "A whole run, with a model that answers at once": (PROPOSE, export, *options),
                 "Again from its ZIP, with nothing new": (PROPOSE, export.with_suffix(".zip"), *options),
             }.items():
-                print(f"| {size} | {work} | {measured(*command)} |", flush=True)
+                used = usage_of(command)
+                print(
+                    f"| {size} | {work} | {used.processor_seconds:.1f} s | {used.peak_megabytes:.0f} MB |", flush=True
+                )
 
         dice = random.Random(8)
         rounds = [kill_and_resume(llama, folder / f"kill-{number}", dice) for number in range(kills)]

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.images import run
 
-# Close to the example in the proposer's instructions, so that even the tiny model finds a quote.
+# One short statement, which even the tiny model copies as its quote.
 TRANSCRIPT = "User: I run Fedora on my laptop.\n"
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can make files that belong to other users")

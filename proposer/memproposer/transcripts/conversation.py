@@ -11,6 +11,7 @@ class LeftOut(StrEnum):
     OTHERS = "not yours"
     BRANCH = "on abandoned branches"
     PRIVATE = "marked do-not-remember"
+    COMMAND = "in remember: and forget: commands"
     ATTACHED = "in attachments"
     CODE = "in code blocks"
     PASTED = "in pasted logs and code"
@@ -25,4 +26,4 @@ class Conversation:
     identity: str  # what it is known by in the state file: unlike `source`, the same after a move or a new title
     turns: list[str] = field(default_factory=list)  # the operator's alone
     left_out: Counter[LeftOut] = field(default_factory=Counter)  # in characters
-    unmarked: bool = False  # nothing in it says who speaks
+    caveat: str = ""  # why the operator should check who is taken to speak

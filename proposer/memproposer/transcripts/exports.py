@@ -3,9 +3,11 @@
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from memproposer.errors import BadTranscript
+from memproposer.transcripts.commands import is_command, was_carried_out
 from memproposer.transcripts.conversation import Conversation, LeftOut
 
 Json = dict[str, Any]
@@ -153,9 +155,12 @@ def _conversation(chat: _Chat, source: str, identity: str) -> Conversation:
     conversation = Conversation(source, identity)
     left_out, branch = conversation.left_out, _active_branch(chat)
     left_out[LeftOut.BRANCH] = _chars(chat.messages) - _chars(branch)
-    for message in branch:
+    for message, reply in zip_longest(branch, branch[1:]):
         if chat.private or not message.by_operator:
             left_out[LeftOut.PRIVATE if chat.private else LeftOut.OTHERS] += _chars([message])
+            continue
+        if reply and not reply.by_operator and was_carried_out("".join(message.parts), "".join(reply.parts)):
+            left_out[LeftOut.COMMAND] += _chars([message])
             continue
         typed = [_ATTACHMENT.split(part, maxsplit=1)[0] for part in message.parts]
         left_out[LeftOut.ATTACHED] += _chars([message]) - sum(map(len, typed))
@@ -184,6 +189,8 @@ def _chars(messages: list[_Message]) -> int:
 def _named(conversation: Conversation, title: Any, identity: str) -> Conversation:
     """Titles repeat, so a tag follows. The export's own name is left out, because it changes with each download."""
     tag = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:8]
-    conversation.source = f"{' '.join(str(title or '').split())[:_TITLE_CHARS].rstrip() or 'Untitled'} ({tag})"
+    title = " ".join(str(title or "").split())[:_TITLE_CHARS].rstrip()
+    # The page names a chat after its first message, and a source's name is stored with each proposal.
+    conversation.source = f"{title if title and not is_command(title) else 'Untitled'} ({tag})"
     conversation.identity = identity
     return conversation

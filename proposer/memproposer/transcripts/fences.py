@@ -1,7 +1,9 @@
 """Finds Markdown code fences, as exports write them and as people type them."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 # Backticks also count after words, as in "Human: ```python" and "it fails: ```".
 _OPENER = re.compile(r"\s*(?:(`{3,})[^`]*|(~{3,})[^~]*)|[^`]*[\s:](`{3,})[\w+#-]*\s*")
@@ -21,7 +23,7 @@ def fenced_blocks(lines: Sequence[str]) -> Iterator[tuple[int, int | None]]:
         if fence not in never_closed:
             for later in range(position, len(candidates)):
                 line = lines[candidates[later]].strip()
-                if line.endswith(fence) or line.startswith(fence + " "):
+                if line.endswith(fence) or (fence + " " in line and line.count(fence) == 1):
                     last, position = candidates[later], later + 1
                     break
                 if _opened_by(line) == fence:
@@ -29,6 +31,27 @@ def fenced_blocks(lines: Sequence[str]) -> Iterator[tuple[int, int | None]]:
             else:
                 never_closed.add(fence)
         yield first, last
+
+
+def blocks_between_turns(lines: Sequence[str], markers: Sequence[int]) -> list[tuple[int, int]]:
+    """The closed blocks of a whole chat, given the sorted indexes of the lines that look like a speaker's marker.
+
+    A fence that one speaker left open pairs with the next speaker's, and shifts every later pair until a bare fence
+    is left over. That shift is undone, or the turns within would be given to the wrong speaker.
+    """
+    blocks: list[tuple[int, int]] = []
+    suspect = None  # the position in `blocks` from which the pairs may be shifted
+    for first, last in fenced_blocks(lines):
+        if lines[first].strip().strip("`~"):
+            suspect = None  # a closing fence names no language, so this one really opens
+        if last is not None:
+            if suspect is None and bisect(markers, first) < bisect(markers, last - 1):
+                suspect = len(blocks)
+            blocks.append((first, last))
+        elif suspect is not None:
+            fences = [*chain.from_iterable(blocks[suspect:]), first]
+            blocks[suspect:], suspect = zip(fences[1::2], fences[2::2], strict=True), None
+    return blocks
 
 
 def _opened_by(line: str) -> str | None:

@@ -1,24 +1,32 @@
 """Markdown and text transcripts, in which a marker at the start of a line says who speaks."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import pairwise
 from typing import NamedTuple
 
 from memproposer.errors import BadTranscript
+from memproposer.transcripts.commands import was_carried_out
 from memproposer.transcripts.conversation import Conversation, LeftOut
-from memproposer.transcripts.fences import fenced_blocks
+from memproposer.transcripts.fences import blocks_between_turns
 from memproposer.transcripts.prose import without_noise
 
-_OPERATORS = ("human", "user", "you", "me", "prompt")
-_ASSISTANTS = ("claude", "assistant", "chatgpt", "response", "qwen", "llama", "gemini", "copilot", "ai", "bot")
-# As in "Human:", "**You:**", "[10:02] User:", "ChatGPT said:", "### USER" and "# Claude — 26 October".
+_OPERATORS = (
+    *("human", "user", "you", "me", "prompt"),
+    *("benutzer", "du", "ich", "utilisateur", "vous", "moi", "usuario", "yo", "пользователь", "用户", "我", "ユーザー"),
+)
+_ASSISTANTS = (
+    *("claude", "assistant", "chatgpt", "response", "qwen", "llama", "gemini", "copilot", "ai", "bot"),
+    *("gpt", "deepseek", "grok", "mistral", "gemma", "assistent", "asistente", "ассистент", "助手", "アシスタント"),
+)
+# As in "Human:", "**You:**", "[10:02] User:", "ChatGPT said:", "Qwen3-4B:", "### USER" and "# Claude — 26 October".
 _MARKER = re.compile(
-    rf"""[ \t]{{0,3}}(?:\[\d[^]]{{3,30}}\][ ])?(?P<heading>\#{{1,6}}[ \t]+)?(?P<bold>\*\*)?
-    (?P<name>{"|".join(_OPERATORS + _ASSISTANTS)})(?:[ ]said)?(?:[ ]\(\d[^)]{{3,30}}\))?(?:\*\*)?
+    rf"""(?P<indent>[ \t]{{0,3}})(?:\[\d[^]]{{3,30}}\][ ])?(?P<heading>\#{{1,6}}[ \t]+)?(?P<bold>\*\*)?
+    (?P<name>{"|".join(_OPERATORS + _ASSISTANTS)})(?:-?\d[\w.-]{{0,30}})?(?:[ ]said)?(?:[ ]\(\d[^)]{{3,30}}\))?(?:\*\*)?
     (?:[ ]?[:：](?(bold)(?:\*\*)?) | (?(heading)(?:[ ][—–][ ].*|[ ]-[ ]\d.*|\s*)$|(?(bold)\s*$|(?!))))""",
     re.IGNORECASE | re.VERBOSE,
 )
+_UNMARKED = "has no speaker markers, so all of it is taken as your own words."
 _ADVICE = "give --operator-marker and --assistant-marker"
 
 
@@ -33,6 +41,7 @@ class _Start(NamedTuple):
     line: int
     column: int
     by_operator: bool
+    spelling: str = ""  # of a detected marker's name, with its indent
 
 
 class _Speaker(NamedTuple):
@@ -42,20 +51,52 @@ class _Speaker(NamedTuple):
 
 def read_marked(text: str, source: str, identity: str, markers: Markers | None) -> Conversation:
     lines = without_noise(text).split("\n")
-    fenced = {index for first, last in fenced_blocks(lines) for index in range(first + 1, (last or first) + 1)}
-    outside = [(index, line) for index, line in enumerate(lines) if index not in fenced and line]
-    starts = _given(outside, markers) if markers else _detected(outside)
-    if not starts:
-        return Conversation(source, identity, [text], unmarked=bool(text.strip()))
+    if not any(lines):
+        return Conversation(source, identity)
+    finders = [pattern.search for pattern in markers] if markers else [_MARKER.match]
+    marked = [index for index, line in enumerate(lines) if line and any(find(line) for find in finders)]
+    fenced = {index for first, last in blocks_between_turns(lines, marked) for index in range(first + 1, last + 1)}
+    outside = [(index, lines[index]) for index in marked if index not in fenced]
+    if not (candidates := _given(outside, markers) if markers else _detected(outside)):
+        return Conversation(source, identity, [text], caveat=_UNMARKED)
+    starts = _without_lookalikes(candidates)
+    conversation = Conversation(source, identity, caveat=_caveat(candidates, starts, lines))
     ends = [start.line for start in starts[1:]] + [len(lines)]
-    turns = [
+    said = [
         "\n".join(lines[start.line : end])[start.column :].lstrip(" \t")
         for start, end in zip(starts, ends, strict=True)
-        if start.by_operator
     ]
-    conversation = Conversation(source, identity, turns)
-    conversation.left_out[LeftOut.OTHERS] = len(text) - sum(map(len, turns))
+    for start, turn, reply in zip(starts, said, [*said[1:], ""], strict=True):
+        if start.by_operator and was_carried_out(turn, reply):
+            conversation.left_out[LeftOut.COMMAND] += len(turn)
+        elif start.by_operator:
+            conversation.turns.append(turn)
+    conversation.left_out[LeftOut.OTHERS] = (
+        len(text) - conversation.left_out.total() - sum(map(len, conversation.turns))
+    )
     return conversation
+
+
+def _without_lookalikes(starts: list[_Start]) -> list[_Start]:
+    """A marker that is both spelled unusually and out of turn is text, as "  user: root" is in YAML."""
+    uses = Counter(start.spelling for start in starts)
+    ranked = sorted(starts, key=lambda start: (uses[start.spelling], start.spelling[:1].isupper()))
+    usual = {start.by_operator: start.spelling for start in ranked}
+    next_by_operator = [start.by_operator for start in starts[1:]] + [True]
+    return [
+        start
+        for start, following in zip(starts, next_by_operator, strict=True)
+        if start.spelling == usual[start.by_operator] or following != start.by_operator
+    ]
+
+
+def _caveat(candidates: list[_Start], starts: list[_Start], lines: list[str]) -> str:
+    """Where the turns do not alternate, a marker may be missing, or be part of what somebody wrote."""
+    odd = [second for first, second in pairwise(starts) if first.by_operator == second.by_operator]
+    if not starts[0].by_operator and any(lines[: starts[0].line]):
+        odd.append(starts[0])
+    odd += set(candidates).difference(starts)
+    return f"has a speaker out of turn on line {min(odd).line + 1}: check it with --dry-run --verbose." if odd else ""
 
 
 def _given(lines: list[tuple[int, str]], markers: Markers) -> list[_Start]:
@@ -64,7 +105,7 @@ def _given(lines: list[tuple[int, str]], markers: Markers) -> list[_Start]:
         if match := markers.operator.search(line) or markers.assistant.search(line):
             starts.append(_Start(index, match.end(), match.re is markers.operator))
     for option, pattern, by_operator in (("operator", markers.operator, True), ("assistant", markers.assistant, False)):
-        if lines and not any(start.by_operator == by_operator for start in starts):
+        if not any(start.by_operator == by_operator for start in starts):
             raise BadTranscript(f"--{option}-marker '{pattern.pattern}' matches no line")
     return starts
 
@@ -75,7 +116,8 @@ def _detected(lines: list[tuple[int, str]]) -> list[_Start]:
     for index, line in lines:
         if match := _MARKER.match(line):
             name, style = match["name"].lower(), ((match["heading"] or "").strip(), bool(match["bold"]))
-            found[_Speaker(style, name)].append(_Start(index, match.end(), name in _OPERATORS))
+            spelling = match["indent"] + match["name"]
+            found[_Speaker(style, name)].append(_Start(index, match.end(), name in _OPERATORS, spelling))
     assistants = [speaker for speaker in found if speaker.name in _ASSISTANTS]
     readings = []
     for assistant in assistants:
@@ -87,7 +129,8 @@ def _detected(lines: list[tuple[int, str]]) -> list[_Start]:
     if readings:
         return min(readings)[-1]
     for assistant in assistants:
-        if assistant.name in ("claude", "assistant", "chatgpt") and not assistant.style[0]:
+        speaks = assistant.name in ("claude", "assistant", "chatgpt") or len(found[assistant]) > 1
+        if speaks and not assistant.style[0]:
             number = found[assistant][0].line + 1
             raise BadTranscript(f"line {number} starts a turn of the assistant, but yours cannot be told: {_ADVICE}")
     return []

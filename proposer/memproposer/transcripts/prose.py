@@ -14,6 +14,7 @@ _MIN_PASTED_LINES = 3
 _NOISE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\ufeff\u200b]|\\(data:[\\w/+.-]{1,99};base64,[\\w+/=]*\\)")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _FENCE = re.compile("`{3,}|~{3,}")
+_OPEN_FENCE = re.compile(r"(?:`{3,}|~{3,})(?:[\w+#-]+$)?", re.ASCII)
 _RULE = re.compile(r"[-*_=]{3,}")
 _MACHINE_LINE = re.compile(
     r"""
@@ -29,11 +30,17 @@ _MACHINE_LINE = re.compile(
     | ^\s*(?:(?:def|class|if|elif|for|while|with)\b.*[(\[=].*:$|(?:from\ \S+\ )?import\ [\w.]+(?:$|,|\ as))
     | ^\s*(?:[\w.\[\]]+\ ?[-+]?=\ ?(?:\S+$|[\w.]+\()|[\w.]+\(.*\)$|</?\w+[^<>]*>$|"[\w-]+":\ )
     | ^(?:\ {4}|\t)(?![-*+•]\ |\d+[.)]\ )(?:.*(?:[={}]|\w\()|\s*(?:return|raise|pass|break|continue)\b)
-    | (?:[{}]|[)\]'"\d];)$
+    | [{}]$ | (?:=|\w\(|\breturn\b).*[)\]'"\d];$
     """,
-    re.VERBOSE,
+    re.VERBOSE | re.ASCII,
 )
 _FIRST_PERSON = re.compile(r"\b(?:I['’ ]|(?i:my|we|our) )")
+
+
+def is_quotable(text: str) -> bool:
+    """A Chinese, Japanese or Korean character counts as two: five of them can be a whole fact."""
+    start = text[:MIN_QUOTE_CHARS]
+    return len(start) + sum(unicodedata.east_asian_width(char) == "W" for char in start) >= MIN_QUOTE_CHARS
 
 
 def without_noise(text: str) -> str:
@@ -49,20 +56,20 @@ def own_paragraphs(turn: str, left_out: Counter[LeftOut]) -> list[str]:
         drop(lines, left_out)
     lines = ["" if _RULE.fullmatch(line) else " ".join(line.split()) for line in lines]
     paragraphs = ["\n".join(group) for filled, group in groupby(lines, key=bool) if filled]
-    if (chars := len("\n".join(paragraphs))) < MIN_QUOTE_CHARS:
-        left_out[LeftOut.SHORT] += chars
+    if not is_quotable(text := "\n".join(paragraphs)):
+        left_out[LeftOut.SHORT] += len(text)
         return []
     return paragraphs
 
 
 def _drop_fenced(lines: list[str], left_out: Counter[LeftOut]) -> None:
     for first, last in list(fenced_blocks(lines)):
-        before = _FENCE.split(lines[first])[0]
-        after = _FENCE.split(lines[last])[-1] if last else ""
-        # With no end to go by, the lines below an open fence are left to the test for pasted text.
-        left_out[LeftOut.CODE] += _blank(lines, range(first, (last or first) + 1)) - len(before + after)
-        lines[last or first] = after
-        lines[first] = before
+        if last is None:  # with no end to go by, what follows is left to the test for pasted text
+            lines[first] = _OPEN_FENCE.sub("", lines[first])
+            continue
+        before, after = _FENCE.split(lines[first])[0], _FENCE.split(lines[last])[-1]
+        left_out[LeftOut.CODE] += _blank(lines, range(first, last + 1)) - len(before + after)
+        lines[first], lines[last] = before, after
 
 
 def _drop_quoted(lines: list[str], left_out: Counter[LeftOut]) -> None:

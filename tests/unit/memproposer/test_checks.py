@@ -137,3 +137,8 @@ def test_whatever_is_kept_has_its_quote_in_its_sentence_and_both_in_the_chunk(be
     for kept in check(fact(quote=quote), text=text)[0]:
         assert kept["quote"] in kept["sentence"] in text
         assert len(kept["quote"]) >= 8
+
+
+def test_a_short_chinese_quote_is_long_enough():
+    assert find_quote("我住在北京", "你好。我住在北京。") == slice(3, 8)
+    assert find_quote("北京", "你好。我住在北京。") is None

@@ -23,6 +23,7 @@ def chunks(turns, limit, done=None):
         ["Dr. Lee uses v2.5, e.g. at St. Mary's. ", "Yes."],
         ["Mine:\n", "1. A cat\n", "- a dog"],
         ["An editor wrapped this line at its margin, just before the word\nYork. ", "Yes."],
+        ["मैं दिल्ली में रहता हूँ। ", "أين أنت؟ ", "Yes."],
         ["我住在北京。", "你呢？"],
     ],
 )
@@ -43,6 +44,11 @@ def test_a_long_turn_is_cut_between_sentences_and_a_long_sentence_between_words(
 def test_a_repeated_turn_is_read_once_but_a_sentence_in_new_company_again():
     turns = ["My aunt rang. She lives in York.", "My aunt rang. She lives in York.", "My boss rang. She lives in York."]
     assert chunks(turns, 40) == turns[1:]
+
+
+def test_the_same_words_below_another_heading_are_another_fact():
+    turn = "My sister:\n\n- lives in York\n\n## My son\n\n- lives in York"
+    assert chunks([turn], 100) == [turn.replace("\n\n", "\n")]
 
 
 @given(st.text('aA1.!? \n。"-'))

@@ -21,6 +21,10 @@ PAIRS = [
     ("**User:** ", "**Assistant:** "),
     ("**You**: ", "**Qwen**: "),
     ("You said:\n", "ChatGPT said:\n"),
+    ("Me: ", "Qwen3-4B: "),
+    ("Du: ", "GPT-4o: "),
+    ("用户：", "助手："),
+    ("Пользователь: ", "Ассистент: "),
     ("[10:02] User: ", "[10:03] AI: "),
 ]
 
@@ -65,18 +69,53 @@ def test_a_reply_that_stopped_within_a_fence_swallows_no_turn():
     assert turns("Human: one\nClaude:\n```\nx\nHuman: two") == ["one", "two"]
 
 
+def test_a_fence_left_open_does_not_pair_with_the_next_speakers():
+    reply = "Claude: Try:\n```\ny\n```\nYou own a yacht.\n```\nHuman: z\n```\n"
+    assert turns(f"Human: one\n```\nx\n{reply}Human: two") == ["one\n```\nx", "two"]
+    assert turns(f"Human: one\nClaude:\n```py\nx\nHuman: two\n{reply}Human: three") == ["one", "two", "three"]
+
+
+def test_a_key_in_unfenced_yaml_is_no_marker_but_a_slip_of_the_shift_key_is():
+    assert turns("User: one\nAssistant: Set:\n  user: root\nYou own a yacht.\nUser: two") == ["one", "two"]
+    assert turns("User: one\nAssistant: Set:\nuser: root\nYou own a yacht.") == ["one"]
+    assert turns("User: one\n  assistant: off\nmore\nAssistant: no") == ["one\n  assistant: off\nmore"]
+    assert turns("User: one\nAssistant: no\nuser: two\nassistant: no") == ["one", "two"]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("User: It said\nAssistant: hello\nbut I live in York.\nAssistant: no", 4),
+        ("User: one\nAssistant: Write:\nUser: I own a yacht\nUser: two", 4),
+        ("I live in York.\nChatGPT said:\nno\nYou said:\ntwo", 2),
+        ("User: one\nAssistant: no\nuser: two", 3),
+    ],
+)
+def test_a_speaker_out_of_turn_is_pointed_out(text, line):
+    assert f"out of turn on line {line}:" in read_marked(text, "a.md", "a.md", None).caveat
+
+
+def test_a_plain_chat_has_no_caveat():
+    assert not read_marked("# Title\nUser: one\nAssistant: no\nUser: two", "a.md", "a.md", None).caveat
+
+
 def test_colours_and_marks_from_joined_files_do_not_hide_a_marker():
     assert turns("\x1b[1;32mHuman:\x1b[0m one\nClaude: no\n\ufeffHuman: two") == ["one", "two"]
 
 
 def test_notes_are_one_turn():
     conversation = read_marked("## Claude\nI like it.\nUser: root", "a.md", "a.md", None)
-    assert (conversation.turns, conversation.unmarked) == (["## Claude\nI like it.\nUser: root"], True)
+    assert (conversation.turns, "no speaker markers" in conversation.caveat) == (
+        ["## Claude\nI like it.\nUser: root"],
+        True,
+    )
 
 
 def test_an_assistant_without_a_known_operator_is_ambiguous():
     with pytest.raises(BadTranscript, match=r"line 2 .* --operator-marker"):
         turns("Andrew: one\nClaude: You own a yacht.")
+    with pytest.raises(BadTranscript, match=r"line 2 .* --operator-marker"):
+        turns("Andrew: one\nQwen: You own a yacht.\nAndrew: two\nQwen: And a dog.")
 
 
 def test_given_markers_override_detection_and_must_match():

@@ -40,6 +40,9 @@ def test_what_the_operator_did_not_write_is_left_out_and_counted(pasted, reason)
         "Name: Andrew\nTown: York\nShell: fish",
         "I was born in 1980;\nmy son in 2010;\nwe moved in 2015;",
         "x = 1\ny = 2",
+        "- two cats (both old);\n- a Golf from 2015;\n- geboren 1980;",
+        "猫(二匹)\n车(丰田)\n房子(北京)",
+        "我住在北京。",
         ">50 of my trees are oaks\nand that is all",
     ],
 )
@@ -51,6 +54,11 @@ def test_words_beside_a_fence_and_below_an_open_one_stay():
     assert own_paragraphs("```\nls\n``` I use zsh.\n```\nls\n```", Counter()) == ["I use zsh."]
     assert own_paragraphs("I use zsh: ```sh\nls\n```", Counter()) == ["I use zsh:"]
     assert own_paragraphs(f"```\n{TRACEBACK}\nI use zsh, by the way.", Counter()) == ["I use zsh, by the way."]
+
+
+def test_words_on_the_line_of_a_sloppy_fence_stay():
+    assert own_paragraphs("```ls fails and I use zsh", Counter()) == ["ls fails and I use zsh"]
+    assert own_paragraphs("```\nls``` I use zsh.\nAnd vim.\n```\nls\n```", Counter()) == ["I use zsh.\nAnd vim."]
 
 
 def test_a_turn_that_is_all_quotation_is_the_operators():
