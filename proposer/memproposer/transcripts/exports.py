@@ -144,9 +144,9 @@ def _parts(content: Any) -> list[str]:
     parts = []
     for part in content if isinstance(content, list) else [content]:
         match part:
-            case str(text) | {"type": "text" | "input_text", "text": str(text)}:
+            case str(text):
                 parts.append(text)
-            case {"content_type": "audio_transcription", "text": str(text)}:
+            case {"text": str(text)} if part.get("type", "text") in ("text", "input_text"):
                 parts.append(text)
     return parts
 

@@ -5,8 +5,8 @@ from bisect import bisect
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-# Backticks also count after words, as in "Human: ```python" and "it fails: ```".
-_OPENER = re.compile(r"\s*(?:(`{3,})[^`]*|(~{3,})[^~]*)|[^`]*[\s:](`{3,})[\w+#-]*\s*")
+# Backticks also count after words, as in "Human: ```python" and "it fails: ```". "~~~^^^" is a traceback's.
+_OPENER = re.compile(r"\s*(?:(`{3,})[^`]*|(~{3,})[^~^]*)|[^`]*[\s:](`{3,})[\w+#-]*\s*")
 
 
 def fenced_blocks(lines: Sequence[str]) -> Iterator[tuple[int, int | None]]:

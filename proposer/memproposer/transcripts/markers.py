@@ -23,9 +23,11 @@ _ASSISTANTS = (
 _MARKER = re.compile(
     rf"""(?P<indent>[ \t]{{0,3}})(?:\[\d[^]]{{3,30}}\][ ])?(?P<heading>\#{{1,6}}[ \t]+)?(?P<bold>\*\*)?
     (?P<name>{"|".join(_OPERATORS + _ASSISTANTS)})(?:-?\d[\w.-]{{0,30}})?(?:[ ]said)?(?:[ ]\(\d[^)]{{3,30}}\))?(?:\*\*)?
-    (?:[ ]?[:：](?(bold)(?:\*\*)?) | (?(heading)(?:[ ][—–][ ].*|[ ]-[ ]\d.*|\s*)$|(?(bold)\s*$|(?!))))""",
+    (?:[ ]?(?P<colon>[:：])(?(bold)(?:\*\*)?) | (?(heading)(?:[ ][—–][ ].*|[ ]-[ ]\d.*)?)\s*$)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_BARE = "bare"  # the style of a name alone on its line, as a chat copied from the screen has it
+_LABEL = re.compile(r"(\w[\w .-]{0,30}):(?: |$)")
 _UNMARKED = "has no speaker markers, so all of it is taken as your own words."
 _ADVICE = "give --operator-marker and --assistant-marker"
 
@@ -41,11 +43,11 @@ class _Start(NamedTuple):
     line: int
     column: int
     by_operator: bool
-    spelling: str = ""  # of a detected marker's name, with its indent
+    unusual: bool = False  # its marker is not spelled and indented as this speaker's mostly is
 
 
 class _Speaker(NamedTuple):
-    style: tuple[str, bool]  # the heading's level and whether it is bold, which the two markers of a pair share
+    style: str  # the heading's level and the bold type, which the two markers of a pair share
     name: str
 
 
@@ -58,9 +60,10 @@ def read_marked(text: str, source: str, identity: str, markers: Markers | None) 
     fenced = {index for first, last in blocks_between_turns(lines, marked) for index in range(first + 1, last + 1)}
     outside = [(index, lines[index]) for index in marked if index not in fenced]
     if not (candidates := _given(outside, markers) if markers else _detected(outside)):
+        _refuse_unknown_speaker(lines)
         return Conversation(source, identity, [text], caveat=_UNMARKED)
     starts = _without_lookalikes(candidates)
-    conversation = Conversation(source, identity, caveat=_caveat(candidates, starts, lines))
+    conversation = Conversation(source, identity, caveat="" if markers else _caveat(candidates, starts, lines))
     ends = [start.line for start in starts[1:]] + [len(lines)]
     said = [
         "\n".join(lines[start.line : end])[start.column :].lstrip(" \t")
@@ -79,15 +82,9 @@ def read_marked(text: str, source: str, identity: str, markers: Markers | None) 
 
 def _without_lookalikes(starts: list[_Start]) -> list[_Start]:
     """A marker that is both spelled unusually and out of turn is text, as "  user: root" is in YAML."""
-    uses = Counter(start.spelling for start in starts)
-    ranked = sorted(starts, key=lambda start: (uses[start.spelling], start.spelling[:1].isupper()))
-    usual = {start.by_operator: start.spelling for start in ranked}
     next_by_operator = [start.by_operator for start in starts[1:]] + [True]
-    return [
-        start
-        for start, following in zip(starts, next_by_operator, strict=True)
-        if start.spelling == usual[start.by_operator] or following != start.by_operator
-    ]
+    pairs = zip(starts, next_by_operator, strict=True)
+    return [start for start, following in pairs if not (start.unusual and following == start.by_operator)]
 
 
 def _caveat(candidates: list[_Start], starts: list[_Start], lines: list[str]) -> str:
@@ -111,29 +108,57 @@ def _given(lines: list[tuple[int, str]], markers: Markers) -> list[_Start]:
 
 
 def _detected(lines: list[tuple[int, str]]) -> list[_Start]:
-    """The turns by the file's one pair of markers. Any other marker is text that somebody typed or pasted."""
+    """The turns by the file's one pair of markers, and the lines that could be further turns."""
     found: defaultdict[_Speaker, list[_Start]] = defaultdict(list)
+    spellings = {}
     for index, line in lines:
         if match := _MARKER.match(line):
-            name, style = match["name"].lower(), ((match["heading"] or "").strip(), bool(match["bold"]))
-            spelling = match["indent"] + match["name"]
-            found[_Speaker(style, name)].append(_Start(index, match.end(), name in _OPERATORS, spelling))
+            name, style = match["name"].lower(), (match["heading"] or "").strip() + (match["bold"] or "")
+            speaker = _Speaker(style or ("" if match["colon"] else _BARE), name)
+            found[speaker].append(_Start(index, match.end(), name in _OPERATORS))
+            spellings[index] = match["indent"] + match["name"]
+    if not (pair := _pair(found)):
+        return []
+    starts = []
+    for speaker in pair:
+        uses = Counter(spellings[start.line] for start in found[speaker])
+        usual = max(uses, key=lambda spelling: (uses[spelling], spelling[0].isupper()))
+        starts += [start._replace(unusual=spellings[start.line] != usual) for start in found[speaker]]
+    first = min(starts)
+    for speaker, others in found.items():  # the model may have been changed in mid-chat
+        if speaker not in pair and speaker.style == pair[0].style and speaker.name in _ASSISTANTS:
+            starts += [start._replace(unusual=True) for start in others if start > first]
+    return sorted(starts)
+
+
+def _pair(found: dict[_Speaker, list[_Start]]) -> tuple[_Speaker, _Speaker] | None:
     assistants = [speaker for speaker in found if speaker.name in _ASSISTANTS]
     readings = []
     for assistant in assistants:
         partners = [speaker for name in _OPERATORS if (speaker := _Speaker(assistant.style, name)) in found]
-        if starts := max((sorted(found[one] + found[assistant]) for one in partners), key=_exchanges, default=None):
+        if chats := {one: sorted(found[one] + found[assistant]) for one in partners}:
+            operator, starts = max(chats.items(), key=lambda chat: _exchanges(chat[1]))
             # A pair that starts later is inside a turn of the first, unless the first is only the file's header.
-            is_header = assistant.style == ("", True) and len(starts) == 2 and starts[1].line == starts[0].line + 1
-            readings.append((is_header, starts[0].line, -_exchanges(starts), starts))
+            is_header = assistant.style == "**" and len(starts) == 2 and starts[1].line == starts[0].line + 1
+            rank = (is_header, starts[0].line, -_exchanges(starts), found[assistant][0].line)
+            readings.append((rank, (operator, assistant)))
     if readings:
         return min(readings)[-1]
     for assistant in assistants:
         speaks = assistant.name in ("claude", "assistant", "chatgpt") or len(found[assistant]) > 1
-        if speaks and not assistant.style[0]:
+        if speaks and assistant.style in ("", "**"):
             number = found[assistant][0].line + 1
             raise BadTranscript(f"line {number} starts a turn of the assistant, but yours cannot be told: {_ADVICE}")
-    return []
+    return None
+
+
+def _refuse_unknown_speaker(lines: list[str]) -> None:
+    """Where "User:" takes turns with a name that is not known, the text is a chat and not notes."""
+    labels = [label[1] for line in lines if (label := _LABEL.match(line))]
+    replies = Counter(second for first, second in pairwise(labels) if first.lower() in ("user", "human", "you"))
+    for name, count in replies.items():
+        if count > 1 and name.lower() not in _OPERATORS:
+            raise BadTranscript(f'"{name}:" seems to be another speaker, but is not a known one: {_ADVICE}')
 
 
 def _exchanges(starts: list[_Start]) -> int:

@@ -25,7 +25,7 @@ _MACHINE_LINE = re.compile(
     | ^(?:\W{0,2}\d{2,4}[-/:.]\d\d|\w{3}\ [\ \d]\d\ \d\d:).{0,60}
       (?:\b(?:DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b|\[\d+\]:|\[(?:error|warn|info)\]|\ kernel:)
     # Shell prompts
-    | ^\s*(?:\$\ \S|>>>\ |\w+@[\w.-]+:\S*[$\#]\ )
+    | ^\s*(?:\$\ [^\s\d]|>>>\ |\w+@[\w.-]+:\S*[$\#]\ )
     # Code, markup and JSON
     | ^\s*(?:(?:def|class|if|elif|for|while|with)\b.*[(\[=].*:$|(?:from\ \S+\ )?import\ [\w.]+(?:$|,|\ as))
     | ^\s*(?:[\w.\[\]]+\ ?[-+]?=\ ?(?:\S+$|[\w.]+\()|[\w.]+\(.*\)$|</?\w+[^<>]*>$|"[\w-]+":\ )
@@ -34,6 +34,7 @@ _MACHINE_LINE = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
+_PLAIN_PAIR = re.compile(r"\w+ = \w+")  # people list facts that way too
 _FIRST_PERSON = re.compile(r"\b(?:I['’ ]|(?i:my|we|our) )")
 
 
@@ -86,7 +87,8 @@ def _drop_pasted(lines: list[str], left_out: Counter[LeftOut]) -> None:
     filled = [index for index, line in enumerate(lines) if line]
     if len(filled) >= _MIN_PASTED_LINES:
         for pasted, group in groupby(filled, key=lambda index: _is_machine_line(lines[index])):
-            if len(run := list(group)) >= _MIN_PASTED_LINES and pasted:
+            run = list(group)
+            if pasted and len(run) >= _MIN_PASTED_LINES and not all(_PLAIN_PAIR.fullmatch(lines[at]) for at in run):
                 left_out[LeftOut.PASTED] += _blank(lines, run)
 
 

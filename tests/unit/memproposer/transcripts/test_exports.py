@@ -171,3 +171,8 @@ def test_damage_never_crashes_or_lets_the_assistant_in(items, data):
     with suppress(BadTranscript):
         for conversation in read([damaged(item, data) for item in items]):
             assert set(conversation.turns) <= {"one", "two", "old", "x", ""}
+
+
+def test_a_text_part_needs_no_type():
+    content = [{"text": "one"}, {"type": "thinking", "text": "no"}]
+    assert read([{"role": "user", "content": content}])[0].turns == ["one"]

@@ -22,6 +22,7 @@ PAIRS = [
     ("**You**: ", "**Qwen**: "),
     ("You said:\n", "ChatGPT said:\n"),
     ("Me: ", "Qwen3-4B: "),
+    ("You\n", "ChatGPT\n"),
     ("Du: ", "GPT-4o: "),
     ("用户：", "助手："),
     ("Пользователь: ", "Ассистент: "),
@@ -89,10 +90,25 @@ def test_a_key_in_unfenced_yaml_is_no_marker_but_a_slip_of_the_shift_key_is():
         ("User: one\nAssistant: Write:\nUser: I own a yacht\nUser: two", 4),
         ("I live in York.\nChatGPT said:\nno\nYou said:\ntwo", 2),
         ("User: one\nAssistant: no\nuser: two", 3),
+        ("Human: one\nClaude: no\nUser: from a joined file\nAssistant: no", 4),
     ],
 )
 def test_a_speaker_out_of_turn_is_pointed_out(text, line):
     assert f"out of turn on line {line}:" in read_marked(text, "a.md", "a.md", None).caveat
+
+
+def test_the_assistant_may_change_its_name():
+    assert turns("Human: one\nClaude: no\nHuman: two\nQwen: You own a yacht.") == ["one", "two"]
+
+
+def test_an_unknown_speaker_who_answers_the_operator_is_ambiguous():
+    with pytest.raises(BadTranscript, match='"Mixtral:" seems to be another speaker'):
+        turns("User: one\nMixtral: You own a yacht.\nUser: two\nMixtral: And a dog.")
+
+
+def test_the_manuals_markers_for_a_terminal_chat():
+    markers = Markers(re.compile("^> "), re.compile("^(?=[^>])"))
+    assert turns("> one\nYou own a yacht.\n\n> two\nno", markers) == ["one", "two"]
 
 
 def test_a_plain_chat_has_no_caveat():

@@ -43,6 +43,8 @@ def test_what_the_operator_did_not_write_is_left_out_and_counted(pasted, reason)
         "- two cats (both old);\n- a Golf from 2015;\n- geboren 1980;",
         "猫(二匹)\n车(丰田)\n房子(北京)",
         "我住在北京。",
+        "name = Andrew\ntown = York\nage = 40",
+        "$ 400 for rent\n$ 20 for the gym\n$ 5 for the cat",
         ">50 of my trees are oaks\nand that is all",
     ],
 )
@@ -59,6 +61,10 @@ def test_words_beside_a_fence_and_below_an_open_one_stay():
 def test_words_on_the_line_of_a_sloppy_fence_stay():
     assert own_paragraphs("```ls fails and I use zsh", Counter()) == ["ls fails and I use zsh"]
     assert own_paragraphs("```\nls``` I use zsh.\nAnd vim.\n```\nls\n```", Counter()) == ["I use zsh.\nAnd vim."]
+
+
+def test_a_tracebacks_underlines_are_no_fence():
+    assert "I use zsh." in own_paragraphs("    ~~~^^^\n\nI use zsh.\n\n    ~~^~~~", Counter())
 
 
 def test_a_turn_that_is_all_quotation_is_the_operators():
