@@ -14,7 +14,7 @@ from memstore.entries import Draft
 from memstore.store import Store
 from tests.bench.chat_script import STANDING, TOOLS, questions
 from tests.support.fake_llama import CHAT, TIMINGS, event, events, fake_llama
-from tests.support.proxy import assistant, running_proxy, user
+from tests.support.proxy import assistant, client_for, running_proxy, user
 
 EVENTS = 2_000
 REPLY = "A reply of the usual length, which goes on for a while. " * 9
@@ -48,6 +48,14 @@ class Client:
         self._is_complete = True
 
 
+class HttpxClient:
+    def __init__(self, port, _):
+        self._client = client_for(f"http://127.0.0.1:{port}")
+
+    def send(self, path, _):
+        return None, self._client.get(path).raise_for_status().elapsed.total_seconds()
+
+
 def chat_of(turns):
     asked = questions(40, seed=2)
     history = [message for turn in range(turns) for message in (user(asked[turn % 40]), assistant(REPLY))]
@@ -72,8 +80,8 @@ def main():
         with running_proxy(llama.port, memdir=memdir) as proxy:
             process = psutil.Process(proxy.process.pid)
 
-            def compare(name, path, body, repeats, which):
-                clients = Client(llama.port, False), Client(proxy.port, True)
+            def compare(name, path, body, repeats, which, kind=Client):
+                clients = kind(llama.port, False), kind(proxy.port, True)
                 times = [[client.send(path, body)[which] * 1000 for client in clients] for _ in range(repeats)]
                 direct, proxied = map(median, zip(*times, strict=True))
                 llama.requests.clear()
@@ -87,6 +95,7 @@ def main():
             asset = bytes(5_000_000)
             llama.routes["/asset"] = lambda call: call.send_bytes(asset)
             compare("Last byte of a 5 MB asset", "/asset", b"", 50, 1)
+            compare("The same, fetched with httpx", "/asset", b"", 50, 1, HttpxClient)
 
             llama.routes[CHAT] = lambda call: call.stream(
                 paced([event({"content": " word"}, timings=TIMINGS)] * EVENTS + events(""))

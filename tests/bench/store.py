@@ -16,24 +16,11 @@ import click
 from memstore.revisions import COARSE_STEP_SECONDS
 from memstore.store import Store
 from tests.support.kills import kill_during
+from tests.support.usage import usage_of
 
 MEMSTORE = str(Path(sys.executable).with_name("memstore"))
 SIZES = (100, 100_000)
 WORKS = ("add", "approve", "import", "remember")
-# A child's peak memory starts at its parent's, so a bare interpreter starts each command.
-LAUNCHER = """
-import os, sys, time
-reader, writer = os.pipe()
-start = time.perf_counter()
-pid = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_DUP2, writer, 1)])
-os.close(writer)
-os.read(reader, 1)
-first = time.perf_counter()
-while os.read(reader, 2**20): pass
-_, status, usage = os.wait4(pid, 0)
-print(time.perf_counter() - start, first - start, usage.ru_maxrss / 1024)
-sys.exit(bool(status))
-"""
 # Each command, and the store that it starts from.
 COMMANDS = [
     ("list", "approved"),
@@ -66,10 +53,7 @@ def measure(command, folder, store="empty", runs=5):
         shutil.copyfile(folder / f"{store}.db", folder / "memstore.db")
         os.sync()
         variables = os.environ | {"MEMDIR": str(folder), "MEMSTORE_DB": "", "MEMSTORE_EMBEDDING_MODEL": "none"}
-        launcher = [sys.executable, "-S", "-c", LAUNCHER, *command]
-        done = subprocess.run(launcher, cwd=folder, env=variables, input="a\nq\n", capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        results.append(tuple(map(float, done.stdout.split())))
+        results.append(usage_of(command, cwd=folder, env=variables, input="a\nq\n")[:3])
     return statistics.median_low(results)
 
 
