@@ -39,6 +39,9 @@ x-llama-settings: &llama-settings
   LLAMA_ARG_HOST: 0.0.0.0
   LLAMA_ARG_N_PARALLEL: 1
   LLAMA_ARG_BATCH: ${LLAMA_BATCH:-32}
+  # Flash attention is the slower kind for steps of under 64 tokens. The other takes memory for each token of a step.
+  LLAMA_ARG_FLASH_ATTN: "off"
+  LLAMA_ARG_UBATCH: 64
   LLAMA_ARG_REASONING: ${LLAMA_REASONING:-off}
   LLAMA_ARG_THREADS: ${LLAMA_THREADS:--1}
 

@@ -1,4 +1,7 @@
-"""The wait for the first word, in llama-server's own count of the prompt tokens that it read."""
+"""The wait for the first word, in llama-server's own count of the prompt tokens that it read.
+
+The servers are set as in compose.yaml. Give other SERVER_FLAGS after `--`.
+"""
 
 import json
 import time
@@ -16,6 +19,7 @@ from tests.support.proxy import CHAT, assistant, client_for, user
 from tests.support.real_llama import PLAIN_TEMPLATE, THINK_TEMPLATE, real_llama
 
 SLOW_TOKENS_A_SECOND = 3
+AS_IN_COMPOSE = ("-c", 8192, "-b", 32, "-ub", 64, "-fa", "off", "--cache-ram", 1296)
 TEMPLATES = {"think-block": THINK_TEMPLATE, "plain": PLAIN_TEMPLATE}
 
 HEADER = (
@@ -49,12 +53,14 @@ def timed_reply(client, body):
     return reply, first_word
 
 
-def run_chat(placement, template, scenario, seed):
+def run_chat(placement, template, scenario, seed, server_flags):
     asked, tools = questions(scenario.turns, seed), TOOLS if scenario.tools else None
     fields = {"max_tokens": scenario.reply_tokens, "ignore_eos": True, "seed": seed, "temperature": 0.3}
+    if tools:
+        fields |= {"tools": tools, "tool_choice": "none"}  # a call would leave the turn unfinished
     history, waits = [], []
     with (
-        real_llama("-c", 8192, "-b", 64, "--cache-ram", 1024, template=template) as server,
+        real_llama(*AS_IN_COMPOSE, *server_flags, template=template) as server,
         client_for(server.url) as direct,
         placement(server, asked, tools) as sender,
     ):
@@ -62,7 +68,7 @@ def run_chat(placement, template, scenario, seed):
         for turn, question in enumerate(asked):
             if turn == scenario.turns // 2:
                 sender.approve(APPROVED_LATER)
-            body = fields | {"messages": sender.messages(history, question)} | ({"tools": tools} if tools else {})
+            body = fields | {"messages": sender.messages(history, question)}
             with sender.then_pause():
                 reply, seconds = timed_reply(sender.client, body)
             waits.append(Wait(reply.timings.prompt_n, sizes[turn], seconds))
@@ -86,12 +92,13 @@ def cells(waits):
 @click.option("--only", default="", help="Only the placements whose name holds this.")
 @click.option("--seed", default=1, help="Chooses the questions and the replies.")
 @click.option("--save", type=click.Path(path_type=Path), help="Write each turn's figures here, for the chart.")
-def main(scenarios, only, seed, save):
+@click.argument("server_flags", nargs=-1)
+def main(scenarios, only, seed, save, server_flags):
     names = [name for name in PLACEMENTS if only in name]
     runs = [(scenario, template, name) for scenario in scenarios for template in TEMPLATES for name in names]
 
     def run(scenario, template, name):
-        return run_chat(PLACEMENTS[name], TEMPLATES[template], SCENARIOS[scenario], seed)
+        return run_chat(PLACEMENTS[name], TEMPLATES[template], SCENARIOS[scenario], seed, server_flags)
 
     figures = {}
     with ThreadPoolExecutor(2) as pool:  # each server has one thread

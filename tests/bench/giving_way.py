@@ -8,7 +8,7 @@ from statistics import median
 
 from memstore.entries import Draft
 from tests.bench.chat_script import TOPICS, facts_about
-from tests.bench.first_word import timed_reply
+from tests.bench.first_word import AS_IN_COMPOSE, timed_reply
 from tests.support.proxy import client_for, running_proxy, user
 from tests.support.real_llama import THINK_TEMPLATE, real_llama
 
@@ -35,7 +35,10 @@ def main():
     print("| Server's batch | Tokens read a second | One batch, s | Delay to another chat, s: median (worst) |")
     print("|---|---|---|---|")
     for batch in (8, 16, 32, 64, 2048):
-        with real_llama("-b", batch, template=THINK_TEMPLATE) as server, tempfile.TemporaryDirectory() as memdir:
+        with (
+            real_llama(*AS_IN_COMPOSE, "-b", batch, template=THINK_TEMPLATE) as server,
+            tempfile.TemporaryDirectory() as memdir,
+        ):
             speed = reading_speed(server)
             with running_proxy(server.port, "--refresh", 0, "--limit", 200, memdir=Path(memdir)) as proxy:
                 proxy.wait_for_log("read ahead:")
