@@ -1,5 +1,6 @@
 """A real llama-server with the tiny model, on a free loopback port."""
 
+import os
 import secrets
 import socket
 import subprocess
@@ -53,7 +54,8 @@ def real_llama(*server_args, template=None):
     """Run llama-server until the block ends. `template` is the text of a chat template to use for the model's own."""
     port = free_port()
     with tempfile.TemporaryDirectory() as folder:
-        command = [llama_prefix() / "bin/llama-server", "-m", tiny_model(), "--port", port]
+        program = os.environ.get("TEST_LLAMA_SERVER") or llama_prefix() / "bin/llama-server"
+        command = [program, "-m", tiny_model(), "--port", port]
         if template:
             Path(folder, "template.jinja").write_text(template)
             command += ["--chat-template-file", Path(folder, "template.jinja")]
