@@ -12,6 +12,7 @@ from tests.support.real_llama import PLAIN_TEMPLATE, THINK_TEMPLATE, real_llama
 
 DONE = "read ahead:"
 ALLOWED = 18  # tokens beyond the question
+OFFERED = {"tools": TOOLS[:1], "tool_choice": "none"}  # newer servers refuse ignore_eos where a tool may be called
 
 
 class Operator:
@@ -28,7 +29,7 @@ class Operator:
         """Adds the turn to the history, and returns how many tokens were read beyond the question."""
         size = len(self.proxy.client.post("/tokenize", json={"content": question}).json()["tokens"])
         with self.then_pause():
-            reply = self.proxy.ask([*history, user(question)], max_tokens=24, ignore_eos=True, seed=1, tools=TOOLS[:1])
+            reply = self.proxy.ask([*history, user(question)], max_tokens=24, ignore_eos=True, seed=1, **OFFERED)
         history += [user(question), assistant(reply.text)]
         return reply.timings.prompt_n - size
 
@@ -70,7 +71,7 @@ def test_remember_in_a_new_chat_costs_neither_chat_its_cache(operator_with):
     with operator.then_pause():
         new = [
             user("remember: I keep two hives."),
-            assistant(operator.proxy.ask("remember: I keep two hives.", tools=TOOLS[:1]).text),
+            assistant(operator.proxy.ask("remember: I keep two hives.", **OFFERED).text),
         ]
     assert operator.ask(new, "What do I keep?") <= ALLOWED
     assert operator.ask(old, "And wasps?") <= ALLOWED
