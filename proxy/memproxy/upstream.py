@@ -40,6 +40,8 @@ class Upstream:
             return await self._transport.handle_async_request(request)
         except httpx.TransportError as error:
             raise self._failure(error) from error
+        except AttributeError as error:  # on uvloop, anyio finds no socket in a connection that was reset at once
+            raise self._failure(httpx.ConnectError("connection reset")) from error
 
     async def read(self, response: httpx.Response) -> bytes:
         try:

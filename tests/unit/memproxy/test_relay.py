@@ -1,7 +1,9 @@
 import gzip
 import json
 import socket
+import struct
 import threading
+from contextlib import suppress
 
 import httpx
 import openai
@@ -9,7 +11,7 @@ import pytest
 
 from memproxy.relay import MAX_REQUEST_BYTES
 from tests.support.fake_llama import CHAT, error, event, events
-from tests.support.proxy import user
+from tests.support.proxy import running_proxy, user
 
 STREAM = {"messages": [user("Hi")], "stream": True}
 
@@ -159,6 +161,21 @@ def test_while_the_model_is_down_a_browser_waits_and_a_program_is_told_why(proxy
     assert 'http-equiv="refresh"' in page.text
     assert f"127.0.0.1:{llama.port} is unreachable" in api.json()["error"]["message"]
     assert proxy.ask("Back?").text == "Hello."
+
+
+def test_a_server_that_dies_as_it_accepts_gives_a_named_error():
+    def reset_each(listener):
+        with suppress(OSError):
+            while True:
+                with listener.accept()[0] as connection:
+                    connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=reset_each, args=[listener], daemon=True).start()
+        with running_proxy(listener.getsockname()[1]) as proxy:
+            for _ in range(300):  # the reset lands at another step of connecting each time
+                assert "llama-server at" in proxy.client.get("/props").json()["error"]["message"]
+        listener.shutdown(socket.SHUT_RDWR)
 
 
 def test_while_the_model_loads_a_browser_waits(proxy, llama):
