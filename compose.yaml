@@ -39,7 +39,7 @@ x-llama-settings: &llama-settings
   LLAMA_ARG_HOST: 0.0.0.0
   LLAMA_ARG_N_PARALLEL: 1
   LLAMA_ARG_BATCH: ${LLAMA_BATCH:-32}
-  # Flash attention is the slower kind for steps of under 64 tokens. The other takes memory for each token of a step.
+  # In a long chat, short steps are quicker without flash attention. They then take memory by the token, hence the cap.
   LLAMA_ARG_FLASH_ATTN: "off"
   LLAMA_ARG_UBATCH: 64
   LLAMA_ARG_REASONING: ${LLAMA_REASONING:-off}
