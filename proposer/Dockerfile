@@ -18,7 +18,7 @@ COPY requirements.lock proposer/requirements.txt ./
 RUN pip install --constraint requirements.lock --requirement requirements.txt
 COPY . .
 RUN pip install --no-deps . \
-    && cd /opt/venv/lib/*/site-packages && rm -r contextdef hotwords memproxy memstages memstore */tests \
+    && cd /opt/venv/lib/*/site-packages && rm -r contextdef hotwords memproxy memstore */tests \
     && cd /opt/venv/bin && rm contextdef hotwords memstore qwen-memchat qwen-memproxy qwen-stage \
     && install /src/proposer/start /opt/start
 

@@ -20,7 +20,7 @@ COPY . .
 ARG HF_ENDPOINT
 # Only this step downloads a model, so the image need not keep the hub's client.
 RUN pip install --no-deps . \
-    && python -m memstore.recall.fetch /opt/embedding-model \
+    && python -m memcommon.embedding_model /opt/embedding-model \
     && pip uninstall --yes huggingface-hub hf-xet fsspec \
     && rm -r /opt/venv/bin/qwen-propose /opt/venv/lib/*/site-packages/memproposer \
     && find /opt/venv/lib -type d -name tests -prune -exec rm -r {} +

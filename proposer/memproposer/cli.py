@@ -9,15 +9,16 @@ from typing import Any
 
 import click
 
-from llamalink import VERSION
-from llamalink.client import CHAT_PATH
-from llamalink.profiles import DEFAULT_PROFILE, PROFILES
+from memcommon import VERSION
+from memcommon.client import CHAT_PATH
+from memcommon.paths import memdir
+from memcommon.profiles import DEFAULT_PROFILE, PROFILES
 from memproposer import options
 from memproposer.display import printable, say
 from memproposer.dry_run import forecast
 from memproposer.errors import ProposerError
 from memproposer.model import running_profile
-from memproposer.options import memdir, option
+from memproposer.options import option
 from memproposer.output import Output
 from memproposer.plan import make_plan
 from memproposer.run import Run

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from llamalink.client import ModelError
+from memcommon.client import ModelError
 from memproposer.chunks import digest
 from memproposer.display import counted
 from memproposer.pace import CHARS_PER_TOKEN, Pace, duration

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from urllib.parse import urlsplit
 
-from llamalink.client import CONNECT_TIMEOUT, Answer, Client, Loading, ModelError, Refused, Unreachable
+from memcommon.client import CONNECT_TIMEOUT, Answer, Client, Loading, ModelError, Refused, Unreachable
 from memproposer.errors import ProposerError
 from memproposer.prompt import GRAMMAR, INSTRUCTIONS, MAX_REPLY_TOKENS, question
 

@@ -1,22 +1,16 @@
 """The kinds of value that the command's options take."""
 
-import os
 import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import click
 
-from llamalink.profiles import PROFILES
+from memcommon.profiles import PROFILES
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _LONGEST_TIMEOUT = 1_000_000
-
-
-def memdir() -> Path:
-    return Path(os.environ.get("MEMDIR") or "~/memstore").expanduser()
 
 
 def option(flag: str, **settings: Any) -> Callable[[_Command], _Command]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from llamalink.client import Timings
+from memcommon.client import Timings
 
 CHARS_PER_TOKEN = 4  # of English, where no server can be asked
 

@@ -2,7 +2,7 @@
 
 import re
 
-from llamalink.markup import defuse
+from memcommon.markup import defuse
 
 MAX_SUGGESTIONS = 10
 MAX_TEXT_CHARS = 300

@@ -7,7 +7,7 @@ from typing import Any
 
 import json_repair
 
-from llamalink.client import Answer
+from memcommon.client import Answer
 from memproposer.errors import BadReply
 
 _THINKING = re.compile(r"<think>.*?(?:</think>|$)", re.DOTALL)

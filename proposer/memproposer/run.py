@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from http import HTTPStatus
 from pathlib import Path
 
-from llamalink.client import Client, Loading, ModelError, Refused, Unreachable
+from memcommon.client import Client, Loading, ModelError, Refused, Unreachable
 from memproposer.checks import Checker
 from memproposer.chunks import Chunk, digest
 from memproposer.display import counted, progress_bar, say

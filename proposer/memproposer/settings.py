@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from llamalink.client import Client
+from memcommon.client import Client
 from memproposer.transcripts.markers import Markers
 
 

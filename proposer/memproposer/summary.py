@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from memcommon.paths import memdir
 from memproposer.display import counted
-from memproposer.options import memdir
 from memproposer.pace import duration
 from memproposer.plan import Plan
 from memproposer.run import Outcome

@@ -7,13 +7,13 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from memproxy.chat.request import CHAT_PATHS
-from memproxy.chat.resumable import STREAM_PATH
-from memproxy.chat.route import ChatRoute
+from memproxy.http.errors import ProxyError, wants_page
+from memproxy.http.relay import Exchange, read_body, while_connected
 from memproxy.page.app import create_page
 from memproxy.parts import Parts
-from memproxy.refusal import Refusal, wants_page
-from memproxy.relay import Exchange, read_body, while_connected
+from memproxy.pipeline.resumable import STREAM_PATH
+from memproxy.pipeline.route import ChatRoute
+from memproxy.prompt.chat import CHAT_PATHS
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ class _Proxy:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             await self._serve(scope, receive, send)
-        except Refusal as refusal:
+        except ProxyError as refusal:
             # A waiting page asks every few seconds, and a browser's first request never has the key.
             if not wants_page(scope) or refusal.status == 403:
                 log.info("%s %s: %d: %s", scope["method"], scope["path"], refusal.status, refusal)

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from llamalink import VERSION
-from llamalink.profiles import Profile
+from memcommon import VERSION
+from memcommon.profiles import Profile
 from memproxy.logs import start_logging
 from memproxy.options import CHAT_OPTIONS, NETWORK_OPTIONS, Settings, authority, is_loopback
 from memproxy.server import listen, serve

@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 
 import click
 
-from llamalink.profiles import DEFAULT_PROFILE, PROFILES, Place, Profile
+from memcommon.paths import memdir
+from memcommon.profiles import DEFAULT_PROFILE, PROFILES, Place, Profile
 from memproxy.stages.options import StageSettings
-from memstore.database import memdir
 
 PORT = click.IntRange(1, 65535)
 

@@ -5,14 +5,14 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from memproxy.ahead.reader import ReadAhead
-from memproxy.guard import Guard
-from memproxy.memory import Memory
+from memproxy.http.errors import ProxyError
+from memproxy.http.guard import Guard
+from memproxy.http.upstream import Upstream
+from memproxy.memory.recorder import Recorder
+from memproxy.memory.view import Memory
 from memproxy.options import Settings
-from memproxy.recorder import Recorder
-from memproxy.refusal import Refusal
+from memproxy.slot.reader import ReadAhead
 from memproxy.stages.runner import StageRunner
-from memproxy.upstream import Upstream
 from memstore.errors import StoreUnavailable
 
 log = logging.getLogger(__name__)
@@ -51,7 +51,7 @@ class Parts:
         problem = ""
         while True:
             if not self.guard.knows_server:
-                with suppress(Refusal):
+                with suppress(ProxyError):
                     await self.guard.learn_verdict()
             try:
                 snapshot = await self.memory.current()

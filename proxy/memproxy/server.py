@@ -9,7 +9,7 @@ from contextlib import suppress
 import uvicorn
 import uvloop
 
-from llamalink import VERSION
+from memcommon import VERSION
 from memproxy.app import create_app
 from memproxy.options import Settings, authority
 from memproxy.parts import Parts

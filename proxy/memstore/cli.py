@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from llamalink import VERSION
+from memcommon import VERSION
 from memstore.entries import visible
 from memstore.errors import MemstoreError
 from memstore.options import db_option

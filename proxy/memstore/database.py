@@ -1,11 +1,11 @@
 """Opens the SQLite file: checks that it is ours, migrates it, and words its failures for the operator."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from memcommon.paths import memdir
 from memstore.errors import StoreDamaged, StoreUnavailable
 from memstore.schema import APPLICATION_ID, MIGRATIONS
 
@@ -17,10 +17,6 @@ _LIKELY_CAUSES = {
     sqlite3.SQLITE_IOERR: " (is the disk full?)",
     sqlite3.SQLITE_READONLY: " (the disk, the folder or the file is read-only)",
 }
-
-
-def memdir() -> Path:
-    return Path(os.environ.get("MEMDIR") or "~/memstore").expanduser()
 
 
 def default_path() -> Path:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from llamalink.decoding import ENCODINGS, decode
+from memcommon.decoding import ENCODINGS, decode
 from memstore.entries import IMPORTANCES, KINDS, ORIGINS, STATUSES, Draft, Entry, checked, visible
 from memstore.errors import BadInput
 from memstore.json_list import items_of

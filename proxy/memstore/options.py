@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from memstore.database import default_path, memdir
+from memcommon.paths import memdir
+from memstore.database import default_path
 from memstore.entries import DEFAULT_STANDING_LIMIT
 
 db_option = click.option(

@@ -7,8 +7,8 @@ from threading import Event, Thread
 from urllib.parse import urlsplit
 
 from contextdef.definition import GRAMMAR, Definition, parse_definition
-from llamalink.markup import defuse
-from llamalink.profiles import PROFILES
+from memcommon.markup import defuse
+from memcommon.profiles import PROFILES
 
 PROFILE = PROFILES["05b"]
 URL_VARIABLE = "CONTEXTDEF_URL"
@@ -40,7 +40,7 @@ def define(question: str, url: str) -> Definition:
             "or put `contextdef_stage.py enabled=no` in stages.control"
         )
     # Loading httpx takes much of the time within which a missing server must be reported.
-    from llamalink.client import Client, ModelError
+    from memcommon.client import Client, ModelError
 
     try:
         with Client(url, timeout=PROFILE.call_timeout) as client:

@@ -5,7 +5,7 @@ import json
 import click
 
 from contextdef.ask import DEFAULT_URL, URL_VARIABLE, ContextdefError, define
-from llamalink import VERSION
+from memcommon import VERSION
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})

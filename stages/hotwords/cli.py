@@ -11,8 +11,8 @@ from hotwords.database import HotwordsError, default_path
 from hotwords.forget import forget_all, forget_label, forget_words
 from hotwords.pseudo import pseudo_query
 from hotwords.terms import format_array
-from llamalink import VERSION
-from llamalink.decoding import ENCODINGS, decode
+from memcommon import VERSION
+from memcommon.decoding import ENCODINGS, decode
 
 MAX_INPUT_BYTES = 16 << 20
 

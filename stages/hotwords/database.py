@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from memcommon.paths import memdir
+
 APPLICATION_ID = int.from_bytes(b"hotw")
 FORMAT = 1
 BUSY_TIMEOUT_SECONDS = 30
@@ -40,8 +42,7 @@ class HotwordsError(Exception):
 
 
 def default_path() -> Path:
-    memdir = Path(os.environ.get("MEMDIR") or "~/memstore")
-    return Path(os.environ.get("HOTWORDS_DB") or memdir / "hotwords.db").expanduser()
+    return Path(os.environ.get("HOTWORDS_DB") or memdir() / "hotwords.db").expanduser()
 
 
 @contextmanager

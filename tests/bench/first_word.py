@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import click
 
-from memproxy.reply import Reply
+from memproxy.dialects.reply import Reply
 from tests.bench.chat_script import APPROVED_LATER, TOOLS, questions
 from tests.bench.placements import PLACEMENTS
 from tests.support.proxy import CHAT, assistant, client_for, user

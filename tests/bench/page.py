@@ -18,10 +18,10 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import sync_playwright
 
+from memcommon.embedding_model import DEFAULT_MODEL
 from memproxy.page.fields import UPLOAD_LIMITS
 from memstore.entries import Draft
 from memstore.exchange import MAX_NAME_BYTES
-from memstore.recall.options import DEFAULT_MODEL
 from memstore.recall.recaller import Recaller
 from memstore.store import Filter, Store
 from tests.bench.recall_scale import made_up, peak_megabytes

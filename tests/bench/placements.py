@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from memproxy.chat.placement import BESIDE, BLOCK, CONTEXT
+from memproxy.prompt.placement import BESIDE, BLOCK, CONTEXT
 from memstore.entries import Draft
 from memstore.store import Store
 from tests.bench.chat_script import STANDING, facts_about

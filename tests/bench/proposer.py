@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import click
 
-from llamalink.profiles import PROFILES
+from memcommon.profiles import PROFILES
 from memproposer.pace import Pace
 from memproposer.plan import make_plan
 from memproposer.prompt import INSTRUCTIONS, question

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import click
 
+from memcommon.embedding_model import DEFAULT_MODEL
 from memstore.entries import Draft, clean_text
-from memstore.recall.options import DEFAULT_MODEL
 from memstore.recall.recaller import Recaller
 from memstore.store import Store
 from tests.bench.recall_mem0 import ask_mem0

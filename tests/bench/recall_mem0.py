@@ -18,8 +18,7 @@ def ask_mem0(jobs):
     """For each job's questions: the texts found, best first, and the seconds taken."""
     from importlib.metadata import version
 
-    from memstore.recall.fetch import find_model
-    from memstore.recall.options import DEFAULT_MODEL
+    from memcommon.embedding_model import DEFAULT_MODEL, find_model
     from tests.support.cache import REPO, cached
 
     def install(path):
@@ -57,8 +56,8 @@ def run_job(job, embedder):
 if __name__ == "__main__":
     from pathlib import Path
 
-    from memstore.recall.embedder import Embedder
-    from memstore.recall.fetch import ModelFiles
+    from memcommon.embedder import Embedder
+    from memcommon.embedding_model import ModelFiles
 
     shared = Embedder(ModelFiles(*map(Path, sys.argv[1:])))
     json.dump([list(run_job(job, shared)) for job in json.load(sys.stdin)], sys.stdout)

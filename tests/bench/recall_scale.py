@@ -14,8 +14,9 @@ from pathlib import Path
 
 import psutil
 
+from memcommon.embedding_model import DEFAULT_MODEL
 from memstore.entries import Draft
-from memstore.recall.options import DEFAULT_BUDGET, DEFAULT_MODEL
+from memstore.recall.options import DEFAULT_BUDGET
 from memstore.recall.recaller import Recaller
 from memstore.store import Store
 from tests.bench.recall import OWN_SETS, read_sets

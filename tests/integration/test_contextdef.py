@@ -6,7 +6,7 @@ import pytest
 
 from contextdef.ask import INSTRUCTIONS, MAX_TOKENS, define
 from contextdef.definition import GRAMMAR, MAX_TERMS, PHRASE_CHARS, TERM_CHARS
-from llamalink.client import Client
+from memcommon.client import Client
 from tests.support.proxy import CHAT, client_for, user
 from tests.support.real_llama import PLAIN_TEMPLATE, real_llama
 

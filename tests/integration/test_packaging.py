@@ -16,7 +16,7 @@ from tests.support.stack import copy_checkout, wait_until
 
 PROJECT = tomllib.loads((REPO / "pyproject.toml").read_text())
 COMMANDS = sorted(PROJECT["project"]["scripts"])
-PACKAGES = PROJECT["tool"]["setuptools"]["package-dir"]
+PACKAGES = PROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
 UV = Path(sys.executable).with_name("uv")
 PIP = (sys.executable, "-m", "pip")
 
@@ -49,9 +49,9 @@ def installed(request, source, tmp_path_factory):
 def test_every_file_of_every_package_is_installed(installed, source):
     (site,) = installed.glob("lib/*/site-packages")
     missing = []
-    for package, folder in PACKAGES.items():
-        files = (source / folder).glob("*.py") if package == "memstages" else (source / folder).rglob("*.*")
-        missing += [file for file in files if not (site / package / file.relative_to(source / folder)).exists()]
+    for folder in PACKAGES:
+        package = source / folder
+        missing += [file for file in package.rglob("*.*") if not (site / file.relative_to(package.parent)).exists()]
     assert missing == []
     assert not (site / "tests").exists()
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from llamalink.client import Client
+from memcommon.client import Client
 from memproposer.prompt import GRAMMAR, INSTRUCTIONS, question
 from memproposer.replies import suggestions_in
 from tests.support.chat_page import ChatPage

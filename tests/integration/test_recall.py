@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from memcommon.embedding_model import DEFAULT_MODEL
 from memstore.entries import Draft
-from memstore.recall.options import DEFAULT_MODEL
 from memstore.recall.recaller import Recaller
 from memstore.store import Store
 from tests.bench import recall as bench
@@ -25,7 +25,7 @@ FARMER = SETS["personal-farmer"]
 @pytest.fixture(scope="module")
 def model_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("model")
-    subprocess.run([sys.executable, "-m", "memstore.recall.fetch", folder], check=True)
+    subprocess.run([sys.executable, "-m", "memcommon.embedding_model", folder], check=True)
     return str(folder)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import httpx
 
-from memproxy.reply import Reply
+from memproxy.dialects.reply import Reply
 from memstore.store import Store
 from tests.support.real_llama import free_port
 

@@ -9,7 +9,7 @@ import click
 import pytest
 import yaml
 
-from llamalink.profiles import PROFILES
+from memcommon.profiles import PROFILES
 from tests.support.cache import REPO
 
 COMPOSE_TEXT = (REPO / "compose.yaml").read_text()

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import IO, NamedTuple, TextIO
 
-from llamalink.decoding import ENCODINGS, decode
+from memcommon.decoding import ENCODINGS, decode
 from memproposer.errors import BadTranscript
 from memproposer.transcripts.conversation import Conversation
 from memproposer.transcripts.exports import read_export

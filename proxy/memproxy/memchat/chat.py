@@ -5,12 +5,12 @@ from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
-from memproxy.chat.commands import parse_command
-from memproxy.chat.request import Message
+from memproxy.dialects.reply import Reply
 from memproxy.memchat.link import Failed, Link
 from memproxy.memchat.screen import Screen
-from memproxy.reply import Reply
-from memproxy.transcript_file import write_transcript
+from memproxy.memory.transcript_file import write_transcript
+from memproxy.pipeline.commands import parse_command
+from memproxy.prompt.chat import Message
 
 HELP = "Ctrl-C stops a reply, /new starts a new conversation, and /quit or Ctrl-D leaves."
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from llamalink import VERSION
-from llamalink.profiles import Profile
+from memcommon import VERSION
+from memcommon.profiles import Profile
 from memproxy.memchat.chat import TerminalChat
 from memproxy.memchat.link import Failed, Link
 from memproxy.memchat.screen import Screen

@@ -5,9 +5,9 @@ from collections.abc import Generator, Sequence
 
 import httpx
 
-from llamalink.client import CHAT_PATH, CONNECT_TIMEOUT
-from memproxy.chat.request import Message
-from memproxy.reply import Reply
+from memcommon.client import CHAT_PATH, CONNECT_TIMEOUT
+from memproxy.dialects.reply import Reply
+from memproxy.prompt.chat import Message
 
 
 class Failed(Exception):

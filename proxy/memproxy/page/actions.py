@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from starlette.requests import Request
 
+from memproxy.http.errors import ProxyError
 from memproxy.page.fields import UPLOAD_LIMITS, Upload, bound, upload_of
 from memproxy.page.history import History
 from memproxy.parts import Parts
-from memproxy.refusal import Refusal
 from memstore.entries import DEFAULT_IMPORTANCE, Draft, Kind, Status, is_invisible, spelled_out
 from memstore.errors import BadInput, NoSuchEntry, StoreUnavailable
 from memstore.exchange import read_import, read_proposals
@@ -130,7 +130,7 @@ class Actions:
 
     def _check_room(self) -> None:
         if self._store.count() >= FULL_AT_ENTRIES or self._store.database.path.stat().st_size >= FULL_AT_BYTES:
-            raise Refusal(
+            raise ProxyError(
                 413,
                 f"the page loads no file into a store of {FULL_AT_ENTRIES:,} entries or {FULL_AT_BYTES >> 20} MB: "
                 "allow the proxy more memory (MEMPROXY_MEMORY), then use `memstore import` or `memstore propose`",
@@ -150,7 +150,9 @@ class Actions:
             if not ids:
                 raise NoSuchEntry(f"no {'pending ' if status else ''}entry has that source")
         if count not in (None, len(ids)):
-            raise Refusal(409, f"that now means {count_of(len(ids))}, not {count:,}, so nothing was done: look again")
+            raise ProxyError(
+                409, f"that now means {count_of(len(ids))}, not {count:,}, so nothing was done"
+            )
         return list(ids)
 
 

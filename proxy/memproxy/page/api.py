@@ -9,14 +9,14 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
+from memproxy.http.upstream import GLANCE_SECONDS
 from memproxy.page import reports
 from memproxy.page.actions import Actions
 from memproxy.page.fields import bound, of_json, of_query
 from memproxy.page.markup import ROOT
 from memproxy.page.model import Model
-from memproxy.page.shelves import Shelves
+from memproxy.page.queries import Queries
 from memproxy.parts import Parts
-from memproxy.upstream import GLANCE_SECONDS
 from memstore.entries import today
 
 API = f"{ROOT}/api"
@@ -24,10 +24,10 @@ PATIENCE_SECONDS = 2 * GLANCE_SECONDS + 1  # a script gets llama-server's answer
 
 
 class Api:
-    def __init__(self, parts: Parts, actions: Actions, shelves: Shelves, model: Model) -> None:
+    def __init__(self, parts: Parts, actions: Actions, queries: Queries, model: Model) -> None:
         self._parts = parts
         self._actions = actions
-        self._shelves = shelves
+        self._queries = queries
         self._model = model
 
     def routes(self) -> list[Route]:
@@ -39,13 +39,13 @@ class Api:
         ]
 
     async def entries(self, request: Request) -> Response:
-        listing = await asyncio.to_thread(bound(self._shelves.entries, of_query(request.scope["query_string"])))
+        listing = await asyncio.to_thread(bound(self._queries.entries, of_query(request.scope["query_string"])))
         return _json({"entries": [entry._asdict() for entry in listing.entries], "more": listing.more})
 
     async def entry(self, request: Request) -> Response:
         def with_similar(id: int) -> dict[str, Any]:
             entry = self._parts.memory.store.get(id)
-            return entry._asdict() | {"similar": [other._asdict() for other in self._shelves.similar(entry)]}
+            return entry._asdict() | {"similar": [other._asdict() for other in self._queries.similar(entry)]}
 
         return _json(await asyncio.to_thread(bound(with_similar, request.path_params)))
 
@@ -56,10 +56,10 @@ class Api:
         return _json({"entries": entries, "tokens": cost and cost.total})
 
     async def sources(self, request: Request) -> Response:
-        return _json({"sources": [source._asdict() for source in await asyncio.to_thread(self._shelves.sources)]})
+        return _json({"sources": [source._asdict() for source in await asyncio.to_thread(self._queries.sources)]})
 
     async def files(self, request: Request) -> Response:
-        return _json({"files": [file._asdict() for file in await asyncio.to_thread(self._shelves.files)]})
+        return _json({"files": [file._asdict() for file in await asyncio.to_thread(self._queries.files)]})
 
     async def chats(self, request: Request) -> Response:
         return _json({"chats": await reports.recent_chats(self._parts)})
@@ -71,7 +71,7 @@ class Api:
     async def export(self, request: Request) -> Response:
         await self._parts.memory.current()  # an unreadable store is refused before a download begins
         headers = {"Content-Disposition": f'attachment; filename="memstore-{today()}.json"'}
-        return StreamingResponse(self._shelves.export(), headers=headers, media_type="application/json")
+        return StreamingResponse(self._queries.export(), headers=headers, media_type="application/json")
 
     async def _act(self, name: str, request: Request) -> Response:
         done = await self._actions.run(name, request, of_json)

@@ -12,14 +12,14 @@ from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from memproxy.http.errors import ProxyError
 from memproxy.page.actions import Actions
 from memproxy.page.api import API, Api
 from memproxy.page.markup import ROOT, compile_templates
 from memproxy.page.model import Model
-from memproxy.page.shelves import Shelves
+from memproxy.page.queries import Queries
 from memproxy.page.site import Site, problem_page
 from memproxy.parts import Parts
-from memproxy.refusal import Refusal
 from memstore.errors import BadInput, MemstoreError, NoSuchEntry
 
 STATIC = f"{ROOT}/static"
@@ -38,11 +38,11 @@ HEADERS = {
 
 def create_page(parts: Parts) -> ASGIApp:
     threading.Thread(target=compile_templates, name="page-templates").start()  # or the first view would wait
-    shared = parts, Actions(parts), Shelves(parts), Model(parts)
+    shared = parts, Actions(parts), Queries(parts), Model(parts)
     assets = Mount(STATIC, StaticFiles(directory=Path(__file__).with_name("static")))
     app = Starlette(
         routes=[*Site(*shared).routes(), *Api(*shared).routes(), assets],
-        exception_handlers=dict.fromkeys((MemstoreError, Refusal, HTTPException, ClientDisconnect), _explain),
+        exception_handlers=dict.fromkeys((MemstoreError, ProxyError, HTTPException, ClientDisconnect), _explain),
     )
 
     async def page(scope: Scope, receive: Receive, send: Send) -> None:
@@ -70,17 +70,17 @@ def _explain(request: Request, error: Exception) -> Response:
     return response
 
 
-def _as_refusal(request: Request, error: Exception) -> Refusal:
+def _as_refusal(request: Request, error: Exception) -> ProxyError:
     match error:
-        case Refusal():
+        case ProxyError():
             return error
         case HTTPException(status_code=405):
-            return Refusal(405, f"this address does not take {request.method}")
+            return ProxyError(405, f"this address does not take {request.method}")
         case HTTPException():
-            return Refusal(error.status_code, "there is nothing at this address")
+            return ProxyError(error.status_code, "there is nothing at this address")
         case NoSuchEntry():
-            return Refusal(404, str(error))
+            return ProxyError(404, str(error))
         case BadInput() | ClientDisconnect():
-            return Refusal(400, str(error))
+            return ProxyError(400, str(error))
         case _:
-            return Refusal(500, str(error))
+            return ProxyError(500, str(error))

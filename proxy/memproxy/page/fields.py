@@ -12,7 +12,7 @@ from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 
-from memproxy.refusal import Refusal
+from memproxy.http.errors import ProxyError
 from memstore.entries import IMPORTANCES, KINDS, STATUSES, check_choice
 from memstore.errors import BadInput
 from memstore.exchange import Limits
@@ -91,7 +91,7 @@ async def _body(request: Request, limit: int) -> bytes:
 
 
 async def _stream(request: Request, limit: int, slack: int = 0) -> AsyncGenerator[bytes, None]:
-    too_large = Refusal(413, f"that is larger than the limit of {limit >> 20} MB (`memstore` reads larger files)")
+    too_large = ProxyError(413, f"that is larger than the limit of {limit >> 20} MB (`memstore` reads larger files)")
     if int(request.headers.get("content-length", 0)) > limit + slack:
         raise too_large
     size = 0

@@ -5,7 +5,7 @@ from collections import deque
 from itertools import count
 from typing import NamedTuple
 
-from memproxy.refusal import Refusal
+from memproxy.http.errors import ProxyError
 from memstore.store import Decision, Store
 
 MAX_UNDO = 100
@@ -37,9 +37,9 @@ class History:
     def undo(self, number: int | None) -> list[int]:
         with self._lock:
             if (latest := self.latest) is None:
-                raise Refusal(409, "there is nothing to undo")
+                raise ProxyError(409, "there is nothing to undo")
             if number not in (None, latest.number):
-                raise Refusal(409, "that is no longer the last decision: another was taken elsewhere")
+                raise ProxyError(409, "that is no longer the last decision: another was taken elsewhere")
             ids = self._store.undo(latest.decision)
             self._taken.pop()
             return ids

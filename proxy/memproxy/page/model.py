@@ -8,13 +8,13 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from starlette.requests import Request
 
-from llamalink.client import Timings
-from memproxy.chat.placement import around, block_text
-from memproxy.chat.plan import Note, Plan, as_facts
-from memproxy.memory import Snapshot
+from memcommon.client import Timings
+from memproxy.http.errors import ProxyError
+from memproxy.http.upstream import CREDENTIAL_HEADERS, GLANCE_SECONDS, RawHeaders
+from memproxy.memory.view import MemoryState
 from memproxy.parts import Parts
-from memproxy.refusal import Refusal
-from memproxy.upstream import CREDENTIAL_HEADERS, GLANCE_SECONDS, RawHeaders
+from memproxy.prompt.placement import around, block_text
+from memproxy.prompt.plan import Note, Plan, as_facts
 
 T = TypeVar("T")
 
@@ -68,7 +68,7 @@ class Model:
         await self._health.run(lambda: self._ask_health(_credentials(request)), patience)
         return self._health.answer
 
-    async def cost(self, request: Request, snapshot: Snapshot, patience: float) -> Cost | None:
+    async def cost(self, request: Request, snapshot: MemoryState, patience: float) -> Cost | None:
         if not snapshot.standing:
             return Cost(0, {})
         subject = snapshot.revision.epoch, [entry.id for entry in snapshot.standing]  # an edit changes the epoch
@@ -77,7 +77,7 @@ class Model:
             return self._cost.answer[1] if self._cost.answer and self._cost.answer[0] == subject else None
 
         async def count() -> tuple[object, Cost] | None:
-            with suppress(Refusal, TimeoutError, LookupError, TypeError):
+            with suppress(ProxyError, TimeoutError, LookupError, TypeError):
                 return subject, await asyncio.wait_for(self._ask_cost(snapshot, _credentials(request)), GLANCE_SECONDS)
             return None
 
@@ -96,15 +96,15 @@ class Model:
     async def _ask_health(self, credentials: RawHeaders) -> Health:
         try:
             await self._upstream.glance("/health", credentials)
-        except Refusal as refusal:
+        except ProxyError as refusal:
             return Health(False, str(refusal))
-        with suppress(Refusal, LookupError, TypeError):
+        with suppress(ProxyError, LookupError, TypeError):
             props = await self._upstream.glance("/props", credentials)
             name = PurePosixPath(props["model_path"]).name
             return Health(True, model=name, context=props["default_generation_settings"]["n_ctx"])
         return Health(True)
 
-    async def _ask_cost(self, snapshot: Snapshot, credentials: RawHeaders) -> Cost:
+    async def _ask_cost(self, snapshot: MemoryState, credentials: RawHeaders) -> Cost:
         """One call for the text as a chat gets it: a line of introduction, and then an entry a line."""
         facts = as_facts(snapshot.standing, "standing")
         text = block_text(Plan(facts)) if self._place == "system" else around(Note(0, facts, ""), self._place)[0]

@@ -5,8 +5,8 @@ import json
 from itertools import islice
 from typing import Any
 
-from llamalink import VERSION
-from memproxy.activity import Visit
+from memcommon import VERSION
+from memproxy.memory.recent import ChatRecord
 from memproxy.page.model import Health, Speed
 from memproxy.parts import Parts
 from memproxy.stages.catalog import Stage
@@ -54,7 +54,7 @@ async def status(parts: Parts, health: Health | None, speed: Speed) -> dict[str,
     }
 
 
-def _visit(visit: Visit) -> dict[str, Any]:
+def _visit(visit: ChatRecord) -> dict[str, Any]:
     return {
         "at": visit.at.isoformat(),
         "kind": visit.kind,

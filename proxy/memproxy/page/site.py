@@ -15,7 +15,7 @@ from memproxy.page.actions import Actions, Done
 from memproxy.page.fields import bound, of_form, of_query
 from memproxy.page.markup import ROOT, link, render
 from memproxy.page.model import Model
-from memproxy.page.shelves import PAGE, Shelves
+from memproxy.page.queries import PAGE, Queries
 from memproxy.parts import Parts
 from memstore.errors import NoSuchEntry
 from memstore.store import Filter
@@ -48,11 +48,11 @@ class Place(NamedTuple):
 
 
 class Site:
-    def __init__(self, parts: Parts, actions: Actions, shelves: Shelves, model: Model) -> None:
+    def __init__(self, parts: Parts, actions: Actions, queries: Queries, model: Model) -> None:
         self._parts = parts
         self._store = parts.memory.store
         self._actions = actions
-        self._shelves = shelves
+        self._queries = queries
         self._model = model
         self._notices: dict[str, Done] = {}  # by token: a message in the address would be anyone's to write
 
@@ -80,7 +80,7 @@ class Site:
         context = await view(request, fields)
 
         def page() -> str:
-            pending, files = self._store.count(Filter("pending")), self._shelves.files()
+            pending, files = self._store.count(Filter("pending")), self._queries.files()
             return render(template, place=place, notice=notice, pending=pending, files=files, **context)
 
         return HTMLResponse(await asyncio.to_thread(page))
@@ -111,7 +111,7 @@ class Site:
         return {
             "source": source,
             "queue": queue,
-            "similar": self._shelves.similar(queue.current) if queue else [],
+            "similar": self._queries.similar(queue.current) if queue else [],
             "sources": self._store.sources("pending"),
             "decision": decision,
             "decision_number": number,
@@ -121,7 +121,7 @@ class Site:
     async def _entries(self, request: Request, fields: Context) -> Context:
         snapshot = await self._parts.memory.current()
         listing, cost = await asyncio.gather(
-            asyncio.to_thread(bound(self._shelves.entries, fields)),
+            asyncio.to_thread(bound(self._queries.entries, fields)),
             self._model.cost(request, snapshot, PATIENCE_SECONDS),
         )
         return {
@@ -150,7 +150,7 @@ class Site:
         return {"action": action, "source": source, "entries": entries, "count": count, "corrections": corrections}
 
     def _sources(self, offset: int = 0) -> Context:
-        sources = self._shelves.sources()
+        sources = self._queries.sources()
         more = len(sources) > offset + PAGE
         return {"sources": sources[offset : offset + PAGE], "offset": offset, "more": more, "page_size": PAGE}
 

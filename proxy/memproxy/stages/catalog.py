@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from llamalink.decoding import decode
+from memcommon.decoding import decode
 from memproxy.stages.control import Overrides, parse_control
 from memproxy.stages.header import NotAStage, parse_header
 from memproxy.stages.options import StageSettings

@@ -12,8 +12,8 @@ from typing import Any
 
 import click
 
-from llamalink import VERSION
-from llamalink.profiles import DEFAULT_PROFILE, PROFILES
+from memcommon import VERSION
+from memcommon.profiles import DEFAULT_PROFILE, PROFILES
 from memproxy.stages.catalog import Catalog, Scanner, Stage, log
 from memproxy.stages.chain import run_chain
 from memproxy.stages.header import AFTER_REPLY

@@ -4,15 +4,15 @@ import functools
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import click
 
-from memstore.database import memdir
+from memcommon.paths import memdir
 
-BUNDLED = Path(str(resources.files("memstages")))
+_IN_WHEEL = Path(__file__).with_name("bundled")
+BUNDLED = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[3] / "stages"
 DEFAULT_TIMEOUT = 120.0
 
 

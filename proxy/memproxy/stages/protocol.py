@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from llamalink import VERSION
+from memcommon import VERSION
 from memproxy.stages.header import AFTER_REPLY, BEFORE_MODEL
 from memproxy.stages.options import StageSettings
 

@@ -5,10 +5,11 @@ from contextlib import closing
 
 import click
 
+from memcommon.embedding_model import NO_MODEL
 from memstore.commands.display import hint, line
 from memstore.entries import MAX_TEXT_CHARS
 from memstore.options import limit_option
-from memstore.recall.options import NO_MODEL, budget_option, model_option
+from memstore.recall.options import budget_option, model_option
 from memstore.recall.recaller import Recaller
 from memstore.store import Store
 from memstore.wording import count_of

@@ -4,14 +4,13 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
+from memcommon.embedder import Embedder
+from memcommon.embedding_model import NO_MODEL, find_model
 from memstore.entries import visible
-from memstore.recall.embedder import Embedder
-from memstore.recall.fetch import find_model
 from memstore.recall.follower import Follower
 from memstore.recall.intent import personal_direction
 from memstore.recall.match import Match
 from memstore.recall.neighbours import neighbours
-from memstore.recall.options import NO_MODEL
 from memstore.recall.search import Search
 from memstore.recall.vectors import VectorIndex
 from memstore.recall.words import WordIndex

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from memstore.recall.embedder import Embedder, Floats, unit
+from memcommon.embedder import Embedder, Floats, unit
 
 _PERSONAL = """\
 What should I have for lunch?

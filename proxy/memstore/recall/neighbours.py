@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from memstore.recall.embedder import Floats, unit
+from memcommon.embedder import Floats, unit
 from memstore.recall.english import topic_words, without_particulars
 from memstore.recall.match import Match
 from memstore.recall.vectors import Ids, VectorIndex

@@ -2,8 +2,8 @@
 
 import click
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-NO_MODEL = "none"
+from memcommon.embedding_model import DEFAULT_MODEL, NO_MODEL
+
 DEFAULT_BUDGET = 400
 
 model_option = click.option(

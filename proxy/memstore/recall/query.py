@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from memcommon.embedder import Embedder
 from memstore.recall import english
-from memstore.recall.embedder import Embedder
 from memstore.recall.spelling import respelled
 from memstore.recall.vectors import Ids
 from memstore.recall.words import WordIndex

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from memstore.recall.embedder import Floats, unit
+from memcommon.embedder import Floats, unit
 from memstore.recall.intent import personal_direction
 from memstore.recall.query import Query
 from memstore.recall.vectors import Ids, VectorIndex

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from memcommon.embedder import Floats
 from memstore.entries import Entry
 from memstore.recall import english
-from memstore.recall.embedder import Floats
 from memstore.recall.match import Match
 from memstore.recall.query import Term, parse
 from memstore.recall.reading import Reading

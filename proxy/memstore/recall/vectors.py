@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from memcommon.embedder import Embedder, Floats
 from memstore.entries import Entry
 from memstore.errors import StoreUnavailable
-from memstore.recall.embedder import Embedder, Floats
 from memstore.recall.follower import Index
 from memstore.store import Store
 

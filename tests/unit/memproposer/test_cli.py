@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from llamalink import VERSION
-from llamalink.profiles import PROFILES
+from memcommon import VERSION
+from memcommon.profiles import PROFILES
 from memproposer.cli import main
 from memstore.exchange import read_proposals
 from tests.support.proposer import chat, chatgpt_conversation, facts, texts_in

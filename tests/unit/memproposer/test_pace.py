@@ -1,6 +1,6 @@
 import pytest
 
-from llamalink.client import Timings
+from memcommon.client import Timings
 from memproposer.pace import Meter, duration
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from llamalink.client import Answer, Timings
+from memcommon.client import Answer, Timings
 from memproposer.errors import BadReply
 from memproposer.replies import suggestions_in
 

@@ -7,7 +7,7 @@ import psutil
 import pytest
 import uvloop
 
-from llamalink import VERSION
+from memcommon import VERSION
 from memproxy.stages import runner as runner_module
 from memproxy.stages.options import StageSettings
 from memproxy.stages.runner import Outcome, StageRunner

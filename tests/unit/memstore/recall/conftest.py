@@ -5,9 +5,9 @@ import zlib
 import numpy as np
 import pytest
 
+from memcommon.embedder import Encoded, unit
 from memstore.entries import Draft
 from memstore.recall import indexes
-from memstore.recall.embedder import Encoded, unit
 from memstore.recall.recaller import Recaller
 
 

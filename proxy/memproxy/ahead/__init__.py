@@ -1,1 +1,0 @@
-"""Has llama-server read the start of the next request while the operator reads and types."""

@@ -1,1 +1,0 @@
-"""What happens to a chat on its way to the model and back."""

@@ -1,0 +1,1 @@
+"""The wire formats in which clients chat, one module for each."""

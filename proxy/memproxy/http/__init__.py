@@ -1,0 +1,1 @@
+"""Carries requests between clients and llama-server. It knows nothing about memory."""

@@ -1,0 +1,1 @@
+"""The steps that a chat takes from its request to its reply."""

@@ -1,0 +1,1 @@
+"""Decides who has the model, and keeps what the model has read."""
