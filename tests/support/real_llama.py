@@ -1,4 +1,4 @@
-"""A real llama-server with the tiny model, on a free loopback port."""
+"""A real llama-server with a test model, on a loopback port."""
 
 import os
 import secrets
@@ -50,12 +50,15 @@ def free_port():
 
 
 @contextmanager
-def real_llama(*server_args, template=None):
-    """Run llama-server until the block ends. `template` is the text of a chat template to use for the model's own."""
-    port = free_port()
+def real_llama(*server_args, template=None, model=None, port=None):
+    """Run llama-server until the block ends, by default with the tiny model and on a free port.
+
+    `template` is the text of a chat template to use for the model's own. Give an earlier server's `port` to restart it.
+    """
+    port = port or free_port()
     with tempfile.TemporaryDirectory() as folder:
         program = os.environ.get("TEST_LLAMA_SERVER") or llama_prefix() / "bin/llama-server"
-        command = [program, "-m", tiny_model(), "--port", port]
+        command = [program, "-m", model or tiny_model(), "--port", port]
         if template:
             Path(folder, "template.jinja").write_text(template)
             command += ["--chat-template-file", Path(folder, "template.jinja")]

@@ -1,30 +1,81 @@
-"""The test model: SmolLM2-135M-Instruct as a Q8_0 GGUF, converted without torch."""
+"""The test models, as GGUF files. The first use of each on a machine downloads and converts it, without torch."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 from tests.support.cache import cached
 
-HUB_NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
+TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
+CAPABLE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+
+_COUNTING_WIDTH = 32
 
 
 def tiny_model():
-    """The GGUF file's path. The first call on a machine downloads and converts the model."""
-    return cached("smollm2-135m.gguf", _convert)
+    """This model follows simple instructions, and is quick enough for tests."""
+    return cached("smollm2-135m.gguf", partial(_convert, TINY))
 
 
-def _convert(target):
+def capable_model():
+    """This model is good enough to judge answers by. At 1.8 GB and 10 tokens a second, it is for benchmarks only."""
+    return cached("smollm2-1.7b.gguf", partial(_convert, CAPABLE))
+
+
+def counting_model():
+    """This model has the tiny model's tokens and template, and one layer of random weights.
+
+    llama-server counts, caches and saves its tokens as for any model, at almost no cost in CPU. It writes nonsense,
+    so a request dictates the reply: see `dictated`.
+    """
+    return cached("counting.gguf", _make_counting_model)
+
+
+def dictated(reply):
+    """These request fields make any model give exactly `reply`. llama-server refuses them beside `tools`."""
+    return {"grammar": f"root ::= {json.dumps(reply, ensure_ascii=False)}"}
+
+
+def _convert(hub_name, target):
     import gguf
-    from huggingface_hub import snapshot_download
 
-    source = Path(snapshot_download(HUB_NAME, allow_patterns=["*config.json", "tokenizer.json", "model.safetensors"]))
+    source = _download(hub_name, "model.safetensors")
     config = json.loads((source / "config.json").read_bytes())
-    unfinished = target.with_suffix(".part")
-    writer = gguf.GGUFWriter(unfinished, "llama")
+    writer = gguf.GGUFWriter(None, "llama")
     _add_shape(writer, config)
     _add_tokenizer(writer, config, source)
     _add_weights(writer, config, source)
-    writer.write_header_to_file()
+    _write(writer, target)
+
+
+def _make_counting_model(target):
+    import gguf
+
+    source = _download(TINY)
+    config = json.loads((source / "config.json").read_bytes()) | {
+        "num_hidden_layers": 1,
+        "num_attention_heads": 1,
+        "num_key_value_heads": 1,
+        "hidden_size": _COUNTING_WIDTH,
+        "intermediate_size": _COUNTING_WIDTH,
+        "max_position_embeddings": 32768,
+    }
+    writer = gguf.GGUFWriter(None, "llama")
+    _add_shape(writer, config)
+    _add_tokenizer(writer, config, source)
+    _add_random_weights(writer, config["vocab_size"])
+    _write(writer, target)
+
+
+def _download(hub_name, *weights):
+    from huggingface_hub import snapshot_download
+
+    return Path(snapshot_download(hub_name, allow_patterns=["*config.json", "tokenizer.json", *weights]))
+
+
+def _write(writer, target):
+    unfinished = target.with_suffix(".part")
+    writer.write_header_to_file(unfinished)
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
@@ -79,3 +130,16 @@ def _add_weights(writer, config, source):
             writer.add_tensor(name, values)
         else:
             writer.add_tensor(name, gguf.quantize(values, q8), raw_dtype=q8)
+
+
+def _add_random_weights(writer, vocabulary_size):
+    import numpy as np
+
+    random = np.random.default_rng(0)
+    rows = {"token_embd": vocabulary_size}
+    for part in ("attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down"):
+        rows[f"blk.0.{part}"] = _COUNTING_WIDTH
+    for name, count in rows.items():
+        writer.add_tensor(f"{name}.weight", random.normal(0, 0.02, (count, _COUNTING_WIDTH)).astype("float32"))
+    for name in ("output_norm", "blk.0.attn_norm", "blk.0.ffn_norm"):
+        writer.add_tensor(f"{name}.weight", np.ones(_COUNTING_WIDTH, "float32"))
