@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from memproposer.errors import BadTranscript
 from memproposer.transcripts.commands import is_command, was_carried_out
-from memproposer.transcripts.conversation import Conversation, LeftOut
+from memproposer.transcripts.conversation import Conversation, LeftOut, Turn
 
 Json = dict[str, Any]
 
@@ -164,7 +164,7 @@ def _conversation(chat: _Chat, source: str, identity: str) -> Conversation:
             continue
         typed = [_ATTACHMENT.split(part, maxsplit=1)[0] for part in message.parts]
         left_out[LeftOut.ATTACHED] += _chars([message]) - sum(map(len, typed))
-        conversation.turns.append("\n\n".join(filter(None, typed)))
+        conversation.own_turns.append(Turn("\n\n".join(filter(None, typed))))
     return conversation
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memproposer.errors import BadTranscript
 from memproposer.transcripts.commands import was_carried_out
-from memproposer.transcripts.conversation import Conversation, LeftOut
+from memproposer.transcripts.conversation import Conversation, LeftOut, Turn
 from memproposer.transcripts.fences import blocks_between_turns
 from memproposer.transcripts.prose import without_noise
 
@@ -61,7 +61,7 @@ def read_marked(text: str, source: str, identity: str, markers: Markers | None) 
     outside = [(index, lines[index]) for index in marked if index not in fenced]
     if not (candidates := _given(outside, markers) if markers else _detected(outside)):
         _refuse_unknown_speaker(lines)
-        return Conversation(source, identity, [text], caveat=_UNMARKED)
+        return Conversation(source, identity, [Turn(text)], speaker_unknown=True, caveat=_UNMARKED)
     starts = _without_lookalikes(candidates)
     conversation = Conversation(source, identity, caveat="" if markers else _caveat(candidates, starts, lines))
     ends = [start.line for start in starts[1:]] + [len(lines)]
@@ -73,7 +73,7 @@ def read_marked(text: str, source: str, identity: str, markers: Markers | None) 
         if start.by_operator and was_carried_out(turn, reply):
             conversation.left_out[LeftOut.COMMAND] += len(turn)
         elif start.by_operator:
-            conversation.turns.append(turn)
+            conversation.own_turns.append(Turn(turn))
     conversation.left_out[LeftOut.OTHERS] = (
         len(text) - conversation.left_out.total() - sum(map(len, conversation.turns))
     )
