@@ -31,7 +31,13 @@ class _Proxy:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._chats = ChatRoute(parts)
-        self._page = create_page(parts)
+        self._page = create_page(
+            settings=parts.settings,
+            memory=parts.memory,
+            upstream=parts.upstream,
+            stages=parts.stages,
+            reads_ahead=lambda: parts.read_ahead.enabled,
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:

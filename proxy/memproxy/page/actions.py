@@ -3,14 +3,15 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from starlette.requests import Request
 
 from memproxy.http.errors import ProxyError
+from memproxy.memory.view import Memory
 from memproxy.page.fields import UPLOAD_LIMITS, Upload, bound, upload_of
 from memproxy.page.history import History
-from memproxy.parts import Parts
 from memstore.entries import DEFAULT_IMPORTANCE, Draft, Kind, Status, is_invisible, spelled_out
 from memstore.errors import BadInput, NoSuchEntry, StoreUnavailable
 from memstore.exchange import read_import, read_proposals
@@ -32,35 +33,54 @@ class Done(NamedTuple):
     decision: int | None = None
 
 
+ReadFields = Callable[[Request], Awaitable[dict[str, Any]]]
+Action = Callable[[Request, ReadFields], Awaitable[Done]]
+
+
 class Actions:
-    def __init__(self, parts: Parts) -> None:
-        self._memory = parts.memory
-        self._store = parts.memory.store
-        self._inbox = Inbox(parts.settings.proposals, UPLOAD_LIMITS)
+    def __init__(self, memory: Memory, inbox: Inbox) -> None:
+        self._memory = memory
+        self._store = memory.store
+        self._inbox = inbox
         self._one_file_at_a_time = asyncio.Lock()  # reading one takes several times its size
         self.history = History(self._store)
-        self._with_fields: dict[str, Callable[..., Done]] = {
-            action.__name__: action
-            for action in (self.add, self.edit, self.approve, self.reject, self.undo, self.forget, self.load)
-        }
-        self._with_file = {"propose": self.propose, "import": self.import_entries}
-        self.names = (*self._with_fields, *self._with_file)
 
-    async def run(self, name: str, request: Request, read: Callable[[Request], Awaitable[dict[str, Any]]]) -> Done:
-        if name in self._with_file or name == "load":
-            # A body is read only in its turn, so uploads that wait take no memory.
-            async with self._one_file_at_a_time:
-                await asyncio.to_thread(self._check_room)
-                if name in self._with_file:
-                    done = await asyncio.to_thread(self._with_file[name], await upload_of(request))
-                else:
-                    done = await asyncio.to_thread(bound(self.load, await read(request)))
-        else:
-            done = await asyncio.to_thread(bound(self._with_fields[name], await read(request)))
-        # The proxy drops its own copies of forgotten text now. If it cannot look, the action is still done.
+    def by_path(self) -> dict[str, Action]:
+        """Forms post to these paths under /memory, and scripts under /memory/api."""
+        return {
+            "/add": partial(self._run, self.add),
+            "/edit": partial(self._run, self.edit),
+            "/approve": partial(self._run, self.approve),
+            "/reject": partial(self._run, self.reject),
+            "/undo": partial(self._run, self.undo),
+            "/forget": partial(self._run, self.forget),
+            "/load": self._run_load,
+            "/propose": partial(self._run_upload, self.propose),
+            "/import": partial(self._run_upload, self.import_entries),
+        }
+
+    async def _run(self, action: Callable[..., Done], request: Request, read: ReadFields) -> Done:
+        done = await asyncio.to_thread(bound(action, await read(request)))
+        await self._notify_proxy()
+        return done
+
+    async def _run_load(self, request: Request, read: ReadFields) -> Done:
+        async with self._one_file_at_a_time:
+            await asyncio.to_thread(self._check_room)
+            return await self._run(self.load, request, read)
+
+    async def _run_upload(self, action: Callable[[Upload], Done], request: Request, _: ReadFields) -> Done:
+        # A body is read only in its turn, so uploads that wait take no memory.
+        async with self._one_file_at_a_time:
+            await asyncio.to_thread(self._check_room)
+            done = await asyncio.to_thread(action, await upload_of(request))
+        await self._notify_proxy()
+        return done
+
+    async def _notify_proxy(self) -> None:
+        """The proxy drops its own copies of forgotten text now. If it cannot look, the action is still done."""
         with suppress(StoreUnavailable):
             await self._memory.current()
-        return done
 
     def add(self, text: str, kind: Kind = "fact", importance: int = DEFAULT_IMPORTANCE, expires_on: str = "") -> Done:
         entry, is_new = self._store.add(Draft(text, kind, importance=importance, expires_on=expires_on))
@@ -150,9 +170,7 @@ class Actions:
             if not ids:
                 raise NoSuchEntry(f"no {'pending ' if status else ''}entry has that source")
         if count not in (None, len(ids)):
-            raise ProxyError(
-                409, f"that now means {count_of(len(ids))}, not {count:,}, so nothing was done"
-            )
+            raise ProxyError(409, f"that now means {count_of(len(ids))}, not {count:,}, so nothing was done")
         return list(ids)
 
 

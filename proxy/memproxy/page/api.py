@@ -10,13 +10,13 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
 from memproxy.http.upstream import GLANCE_SECONDS
-from memproxy.page import reports
-from memproxy.page.actions import Actions
+from memproxy.memory.view import Memory
+from memproxy.page.actions import Action, Actions
 from memproxy.page.fields import bound, of_json, of_query
 from memproxy.page.markup import ROOT
 from memproxy.page.model import Model
 from memproxy.page.queries import Queries
-from memproxy.parts import Parts
+from memproxy.page.reports import Reports
 from memstore.entries import today
 
 API = f"{ROOT}/api"
@@ -24,19 +24,29 @@ PATIENCE_SECONDS = 2 * GLANCE_SECONDS + 1  # a script gets llama-server's answer
 
 
 class Api:
-    def __init__(self, parts: Parts, actions: Actions, queries: Queries, model: Model) -> None:
-        self._parts = parts
+    def __init__(self, memory: Memory, actions: Actions, queries: Queries, reports: Reports, model: Model) -> None:
+        self._memory = memory
+        self._reports = reports
         self._actions = actions
         self._queries = queries
         self._model = model
 
     def routes(self) -> list[Route]:
-        reads = (self.entries, self.standing, self.sources, self.files, self.chats, self.status, self.export)
-        return [
-            *(Route(f"{API}/{read.__name__}", read) for read in reads),
+        reads = [
+            Route(f"{API}/entries", self.entries),
             Route(f"{API}/entries/{{id}}", self.entry),
-            *(Route(f"{API}/{name}", partial(self._act, name), methods=["POST"]) for name in self._actions.names),
+            Route(f"{API}/standing", self.standing),
+            Route(f"{API}/sources", self.sources),
+            Route(f"{API}/files", self.files),
+            Route(f"{API}/chats", self.chats),
+            Route(f"{API}/status", self.status),
+            Route(f"{API}/export", self.export),
         ]
+        writes = [
+            Route(API + path, partial(self._act, action), methods=["POST"])
+            for path, action in self._actions.by_path().items()
+        ]
+        return reads + writes
 
     async def entries(self, request: Request) -> Response:
         listing = await asyncio.to_thread(bound(self._queries.entries, of_query(request.scope["query_string"])))
@@ -44,13 +54,13 @@ class Api:
 
     async def entry(self, request: Request) -> Response:
         def with_similar(id: int) -> dict[str, Any]:
-            entry = self._parts.memory.store.get(id)
+            entry = self._memory.store.get(id)
             return entry._asdict() | {"similar": [other._asdict() for other in self._queries.similar(entry)]}
 
         return _json(await asyncio.to_thread(bound(with_similar, request.path_params)))
 
     async def standing(self, request: Request) -> Response:
-        snapshot = await self._parts.memory.current()
+        snapshot = await self._memory.current()
         cost = await self._model.cost(request, snapshot, PATIENCE_SECONDS)
         entries = [entry._asdict() | {"tokens": cost and cost.by_entry[entry.id]} for entry in snapshot.standing]
         return _json({"entries": entries, "tokens": cost and cost.total})
@@ -62,19 +72,19 @@ class Api:
         return _json({"files": [file._asdict() for file in await asyncio.to_thread(self._queries.files)]})
 
     async def chats(self, request: Request) -> Response:
-        return _json({"chats": await reports.recent_chats(self._parts)})
+        return _json({"chats": await self._reports.recent_chats()})
 
     async def status(self, request: Request) -> Response:
         health = await self._model.health(request, PATIENCE_SECONDS)
-        return _json(await reports.status(self._parts, health, self._model.speed()))
+        return _json(await self._reports.status(health, self._model.speed()))
 
     async def export(self, request: Request) -> Response:
-        await self._parts.memory.current()  # an unreadable store is refused before a download begins
+        await self._memory.current()  # an unreadable store is refused before a download begins
         headers = {"Content-Disposition": f'attachment; filename="memstore-{today()}.json"'}
         return StreamingResponse(self._queries.export(), headers=headers, media_type="application/json")
 
-    async def _act(self, name: str, request: Request) -> Response:
-        done = await self._actions.run(name, request, of_json)
+    async def _act(self, action: Action, request: Request) -> Response:
+        done = await action(request, of_json)
         return _json({key: value for key, value in done._asdict().items() if value is not None})
 
 

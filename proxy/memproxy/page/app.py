@@ -1,6 +1,7 @@
 """Puts the memory page together, and gives every response its protective headers and every failure its words."""
 
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -13,14 +14,20 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memproxy.http.errors import ProxyError
+from memproxy.http.upstream import Upstream
+from memproxy.memory.view import Memory
+from memproxy.options import Settings
 from memproxy.page.actions import Actions
 from memproxy.page.api import API, Api
+from memproxy.page.fields import UPLOAD_LIMITS
 from memproxy.page.markup import ROOT, compile_templates
 from memproxy.page.model import Model
 from memproxy.page.queries import Queries
+from memproxy.page.reports import Reports
 from memproxy.page.site import Site, problem_page
-from memproxy.parts import Parts
+from memproxy.stages.runner import StageRunner
 from memstore.errors import BadInput, MemstoreError, NoSuchEntry
+from memstore.inbox import Inbox
 
 STATIC = f"{ROOT}/static"
 HEADERS = {
@@ -36,12 +43,20 @@ HEADERS = {
 }
 
 
-def create_page(parts: Parts) -> ASGIApp:
+def create_page(
+    *, settings: Settings, memory: Memory, upstream: Upstream, stages: StageRunner, reads_ahead: Callable[[], bool]
+) -> ASGIApp:
     threading.Thread(target=compile_templates, name="page-templates").start()  # or the first view would wait
-    shared = parts, Actions(parts), Queries(parts), Model(parts)
+    inbox = Inbox(settings.proposals, UPLOAD_LIMITS)
+    actions = Actions(memory, inbox)
+    queries = Queries(memory, inbox, settings.limit)
+    reports = Reports(settings, memory, stages, upstream.address, reads_ahead)
+    model = Model(settings, memory, upstream)
+    site = Site(memory, actions, queries, reports, model)
+    api = Api(memory, actions, queries, reports, model)
     assets = Mount(STATIC, StaticFiles(directory=Path(__file__).with_name("static")))
     app = Starlette(
-        routes=[*Site(*shared).routes(), *Api(*shared).routes(), assets],
+        routes=[*site.routes(), *api.routes(), assets],
         exception_handlers=dict.fromkeys((MemstoreError, ProxyError, HTTPException, ClientDisconnect), _explain),
     )
 

@@ -10,9 +10,9 @@ from starlette.requests import Request
 
 from memcommon.client import Timings
 from memproxy.http.errors import ProxyError
-from memproxy.http.upstream import CREDENTIAL_HEADERS, GLANCE_SECONDS, RawHeaders
-from memproxy.memory.view import MemoryState
-from memproxy.parts import Parts
+from memproxy.http.upstream import CREDENTIAL_HEADERS, GLANCE_SECONDS, RawHeaders, Upstream
+from memproxy.memory.view import Memory, MemoryState
+from memproxy.options import Settings
 from memproxy.prompt.placement import around, block_text
 from memproxy.prompt.plan import Note, Plan, as_facts
 
@@ -57,10 +57,10 @@ class _Errand(Generic[T]):
 class Model:
     """`patience` is how many seconds to wait. After it comes the last answer that still holds, or None."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._upstream = parts.upstream
-        self._place = parts.settings.place
-        self._activity = parts.memory.activity
+    def __init__(self, settings: Settings, memory: Memory, upstream: Upstream) -> None:
+        self._upstream = upstream
+        self._place = settings.place
+        self._activity = memory.activity
         self._health: _Errand[Health] = _Errand()
         self._cost: _Errand[tuple[object, Cost]] = _Errand()
 

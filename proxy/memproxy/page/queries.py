@@ -6,8 +6,7 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple
 
-from memproxy.page.fields import UPLOAD_LIMITS
-from memproxy.parts import Parts
+from memproxy.memory.view import Memory
 from memstore.entries import STATUSES, Entry, Kind
 from memstore.errors import BadInput
 from memstore.exchange import export_json
@@ -33,11 +32,11 @@ class SourceCount(NamedTuple):
 class Queries:
     """Every method blocks."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._store = parts.memory.store
-        self._recaller = parts.memory.recaller
-        self._standing_limit = parts.settings.limit
-        self._inbox = Inbox(parts.settings.proposals, UPLOAD_LIMITS)
+    def __init__(self, memory: Memory, inbox: Inbox, standing_limit: int) -> None:
+        self._store = memory.store
+        self._recaller = memory.recaller
+        self._standing_limit = standing_limit
+        self._inbox = inbox
         self._reading_files = threading.Lock()
         self._files: tuple[object, list[Waiting]] = (None, [])
 

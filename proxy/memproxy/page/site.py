@@ -10,13 +10,13 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from memproxy.page import reports
-from memproxy.page.actions import Actions, Done
+from memproxy.memory.view import Memory
+from memproxy.page.actions import Action, Actions, Done
 from memproxy.page.fields import bound, of_form, of_query
 from memproxy.page.markup import ROOT, link, render
 from memproxy.page.model import Model
 from memproxy.page.queries import PAGE, Queries
-from memproxy.parts import Parts
+from memproxy.page.reports import Reports
 from memstore.errors import NoSuchEntry
 from memstore.store import Filter
 
@@ -48,9 +48,10 @@ class Place(NamedTuple):
 
 
 class Site:
-    def __init__(self, parts: Parts, actions: Actions, queries: Queries, model: Model) -> None:
-        self._parts = parts
-        self._store = parts.memory.store
+    def __init__(self, memory: Memory, actions: Actions, queries: Queries, reports: Reports, model: Model) -> None:
+        self._memory = memory
+        self._reports = reports
+        self._store = memory.store
         self._actions = actions
         self._queries = queries
         self._model = model
@@ -68,7 +69,10 @@ class Site:
         }
         return [
             *(Route(ROOT + path, partial(self._show, path, *view)) for path, view in views.items()),
-            *(Route(f"{ROOT}/{name}", partial(self._post, name), methods=["POST"]) for name in self._actions.names),
+            *(
+                Route(ROOT + path, partial(self._post, path, action), methods=["POST"])
+                for path, action in self._actions.by_path().items()
+            ),
         ]
 
     async def _show(
@@ -85,7 +89,7 @@ class Site:
 
         return HTMLResponse(await asyncio.to_thread(page))
 
-    async def _post(self, name: str, request: Request) -> Response:
+    async def _post(self, path: str, action: Action, request: Request) -> Response:
         """What a form acts on is in its address, where a name keeps every character. What is typed is in its body."""
         fields = of_query(request.scope["query_string"])
         place = Place.at(fields.pop("back", ""))
@@ -93,8 +97,8 @@ class Site:
         async def read(request: Request) -> dict[str, Any]:
             return fields | await of_form(request)
 
-        done = await self._actions.run(name, request, read)
-        if name == "undo" and done.ids and place.path == "":
+        done = await action(request, read)
+        if path == "/undo" and done.ids and place.path == "":
             place = await asyncio.to_thread(self._showing, done.ids[0], place)
         token = secrets.token_urlsafe(6)
         self._notices = dict([*self._notices.items(), (token, done)][-MAX_NOTICES:])
@@ -119,7 +123,7 @@ class Site:
         }
 
     async def _entries(self, request: Request, fields: Context) -> Context:
-        snapshot = await self._parts.memory.current()
+        snapshot = await self._memory.current()
         listing, cost = await asyncio.gather(
             asyncio.to_thread(bound(self._queries.entries, fields)),
             self._model.cost(request, snapshot, PATIENCE_SECONDS),
@@ -129,7 +133,7 @@ class Site:
             "page_size": PAGE,
             "approved": snapshot.approved,
             "standing": {entry.id for entry in snapshot.standing},
-            "can_recall": self._parts.settings.recall_chars > 0,
+            "can_recall": self._reports.recall_is_on,
             "cost": cost,
             "speed": self._model.speed(),
         }
@@ -155,11 +159,11 @@ class Site:
         return {"sources": sources[offset : offset + PAGE], "offset": offset, "more": more, "page_size": PAGE}
 
     async def _chats(self, request: Request, fields: Context) -> Context:
-        return {"chats": await reports.recent_chats(self._parts)}
+        return {"chats": await self._reports.recent_chats()}
 
     async def _status(self, request: Request, fields: Context) -> Context:
         health = await self._model.health(request, PATIENCE_SECONDS)
-        return await reports.status(self._parts, health, self._model.speed())
+        return await self._reports.status(health, self._model.speed())
 
 
 def _in_thread(view: Callable[..., Context]) -> Callable[[Request, Context], Awaitable[Context]]:
