@@ -1,11 +1,14 @@
 """Asks a llama-server one question at a time, and waits for the whole answer."""
 
 import os
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import httpx
 
 CHAT_PATH = "/v1/chat/completions"
+PROXY_HEALTH_PATH = "/memproxy/health"
+BACKGROUND_HEADER = "X-Memproxy-Background"
 CONNECT_TIMEOUT = 5.0
 
 
@@ -34,7 +37,7 @@ class Refused(ModelError):
 
 
 class Timings(NamedTuple):
-    """llama-server's own figures for one answer, under its own names."""
+    """These are llama-server's own figures for one answer, under its own names."""
 
     cache_n: int = 0  # prompt tokens that it had kept
     prompt_n: int = 0  # prompt tokens that it read
@@ -50,19 +53,32 @@ class Answer(NamedTuple):
 
 
 class Client:
-    """`url` is the server's address, or that of its chat route. Use in a `with` block."""
+    """A client talks to llama-server, directly or through the proxy. Use it in a `with` block.
 
-    def __init__(self, url: str, *, timeout: float, model: str = "", connect_timeout: float = CONNECT_TIMEOUT) -> None:
+    `url` is the server's address, or that of its chat route. `background` names the program that asks. The proxy
+    gives such a request no memory, and holds it while the operator chats. It sends white space meanwhile, so
+    `timeout` counts only the model's own silence.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        *,
+        timeout: float,
+        model: str = "",
+        background: str = "",
+        connect_timeout: float = CONNECT_TIMEOUT,
+    ) -> None:
         self.url = url.rstrip("/").removesuffix("/chat/completions").removesuffix("/v1")
         self._model = model
-        key = os.environ.get("LLAMA_API_KEY", "").strip()
         self._http = httpx.Client(
-            headers={b"Authorization": b"Bearer " + os.fsencode(key)} if key else {},
             timeout=httpx.Timeout(timeout, connect=min(timeout, connect_timeout)),
             # llama-server drops idle connections without notice, which would fail the next request on one.
             limits=httpx.Limits(max_keepalive_connections=0),
             trust_env=False,
         )
+        if background:
+            self._http.headers[BACKGROUND_HEADER] = background
 
     def __enter__(self) -> Self:
         return self
@@ -80,17 +96,19 @@ class Client:
             "cache_prompt": True,
             "chat_template_kwargs": {"enable_thinking": False},
         }
-        response = self._send("POST", CHAT_PATH, json=(body | {"grammar": grammar}) if grammar else body)
+        if grammar:
+            body["grammar"] = grammar
+        response = self._send("POST", CHAT_PATH, json=body)
         try:
             reply = response.json()
-            choice, figures = reply["choices"][0], reply.get("timings") or {}
-            timings = Timings(*(figures.get(name) or 0 for name in Timings._fields))
-            return Answer(str(choice["message"].get("content") or ""), str(choice.get("finish_reason") or ""), timings)
+            if "error" in reply:  # an answer that the proxy held had already begun with status 200
+                raise self._failure(int(reply["error"]["code"]), _reason(response))
+            return _answer_in(reply, enforced=bool(grammar))
         except (ValueError, LookupError, TypeError, AttributeError):
             raise Refused(f"{self.url} did not answer with a chat completion", response.status_code) from None
 
     def check_ready(self) -> None:
-        """Raises the ModelError that says why the server cannot take a question now."""
+        """Raise the ModelError that says why the server cannot take a question now."""
         self._send("GET", "/health", timeout=self._http.timeout.connect)
 
     def count_tokens(self, text: str) -> int:
@@ -100,25 +118,56 @@ class Client:
         except (ValueError, LookupError, TypeError):
             raise Refused(f"{self.url} did not answer with tokens", response.status_code) from None
 
+    @cached_property
+    def is_proxy(self) -> bool:
+        """Say whether the address is the proxy's. This raises a ModelError while nothing answers there."""
+        return self._request("GET", PROXY_HEALTH_PATH, timeout=self._http.timeout.connect).is_success
+
+    def _key_variable(self) -> str:
+        if os.environ.get("MEMPROXY_KEY", "").strip() and self.is_proxy:
+            return "MEMPROXY_KEY"
+        return "LLAMA_API_KEY"
+
     def _send(self, method: str, path: str, **arguments: Any) -> httpx.Response:
+        key = os.environ.get(self._key_variable(), "").strip()
+        if key:
+            arguments["headers"] = {b"Authorization": b"Bearer " + os.fsencode(key)}
+        response = self._request(method, path, **arguments)
+        if not response.is_success:
+            raise self._failure(response.status_code, _reason(response))
+        return response
+
+    def _request(self, method: str, path: str, **arguments: Any) -> httpx.Response:
         try:
-            response = self._http.request(method, self.url + path, **arguments)
+            return self._http.request(method, self.url + path, **arguments)
         except (httpx.ReadTimeout, httpx.WriteTimeout) as error:
             seconds = error.request.extensions["timeout"]["read"]
             raise TimedOut(f"the model at {self.url} did not answer within {seconds:g} s") from None
         except (httpx.RequestError, httpx.InvalidURL) as error:
             raise Unreachable(f"the model at {self.url} is unreachable ({error})") from None
-        if response.status_code == httpx.codes.SERVICE_UNAVAILABLE:
-            raise Loading(f"the model at {self.url} is still loading")
-        if not response.is_success:
-            message = f"the model at {self.url} answered HTTP {response.status_code}: {_reason(response)}"
-            raise Refused(message, response.status_code)
-        return response
+
+    def _failure(self, status: int, reason: str) -> ModelError:
+        if status == httpx.codes.SERVICE_UNAVAILABLE:
+            return Loading(f"the model at {self.url} is still loading")
+        if status == httpx.codes.BAD_GATEWAY:
+            return Unreachable(f"the model behind {self.url} is unreachable ({reason})")
+        if status == httpx.codes.UNAUTHORIZED:
+            reason = "set LLAMA_API_KEY to the server's key, or MEMPROXY_KEY to the proxy's"
+        return Refused(f"the model at {self.url} answered HTTP {status}: {reason}", status)
+
+
+def _answer_in(reply: Any, *, enforced: bool) -> Answer:
+    choice = reply["choices"][0]
+    text = choice["message"].get("content")
+    if enforced and not text:
+        # A template that always thinks opens the think block itself, and a grammar never lets the model close it.
+        text = choice["message"].get("reasoning_content")
+    figures = reply.get("timings") or {}
+    timings = Timings(*(figures.get(name) or 0 for name in Timings._fields))
+    return Answer(str(text or ""), str(choice.get("finish_reason") or ""), timings)
 
 
 def _reason(response: httpx.Response) -> str:
-    if response.status_code == httpx.codes.UNAUTHORIZED:
-        return "set LLAMA_API_KEY to the server's key"
     try:
         return str(response.json()["error"]["message"])
     except (ValueError, LookupError, TypeError):

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from memcommon.client import Answer, Client, Loading, Refused, TimedOut, Timings, Unreachable
@@ -103,3 +105,34 @@ def test_counting_tokens(llama):
         llama.routes["/tokenize"] = lambda call: call.send_json({})
         with pytest.raises(Refused, match="did not answer with tokens"):
             client.count_tokens("four")
+
+
+def test_a_background_request_names_its_program(llama):
+    with Client(llama.url, timeout=30, background="proposer") as client:
+        client.ask("Be brief.", "Why?", grammar=None, max_tokens=9)
+    ask(llama.url)
+    assert [request.header("x-memproxy-background") for request in llama.requests] == ["proposer", None]
+
+
+def test_only_the_proxy_is_given_the_proxys_key(llama, monkeypatch):
+    monkeypatch.setenv("MEMPROXY_KEY", "front")
+    monkeypatch.setenv("LLAMA_API_KEY", "back")
+    ask(llama.url)
+    llama.routes["/memproxy/health"] = lambda call: call.send_json({"status": "ok"})
+    ask(llama.url)
+    keys = [request.header("authorization") for request in llama.requests]
+    assert keys == [None, "Bearer back", None, "Bearer front"]
+
+
+@pytest.mark.parametrize(("status", "failure"), [(400, Refused), (502, Unreachable), (503, Loading)])
+def test_a_held_answer_brings_its_failure_in_the_body(llama, status, failure):
+    llama.routes[CHAT] = lambda call: call.stream([b" ", b" ", json.dumps(error(status, "no")).encode()])
+    with pytest.raises(failure):
+        ask(llama.url)
+
+
+def test_a_template_that_always_thinks_has_an_enforced_answer_among_its_thoughts(llama):
+    message = {"content": "", "reasoning_content": "x"}
+    llama.routes[CHAT] = lambda call: call.send_json({"choices": [{"message": message}]})
+    assert ask(llama.url, grammar='root ::= "x"').text == "x"
+    assert ask(llama.url).text == ""
