@@ -7,9 +7,9 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memstore import rows
 from memstore.database import Database, format_version, migrate, prepare_to_write
-from memstore.entries import now
-from memstore.erasure import scrub_file
+from memstore.entries import fingerprint, now
 from memstore.errors import BadInput, StoreDamaged
 from memstore.schema import SQLITE_SIGNATURE
 
@@ -55,17 +55,31 @@ def _restore_in_place(backup: sqlite3.Connection, database: Database, force: boo
     with database.writing() as db:
         if problem := _damage(db):
             raise StoreDamaged(problem)
-        dropped = [row[:1] for row in db.execute(_ALL_ROWS) if row != _row(backup, row[0])]
+        dropped = [row[0] for row in db.execute(_ALL_ROWS) if row != _row(backup, row[0])]
         if dropped and not force:
             raise BadInput(
                 f"nothing was restored, because the backup lacks or differs from {len(dropped):,} of the store's "
                 "entries: --force gives those up"
             )
-        db.executemany("DELETE FROM entries WHERE id = ?", dropped)
+        _give_up(db, dropped, backup)
         _copy_missing(backup, db)
-    if dropped:
-        scrub_file(database)
     return Restored(_count(backup), len(dropped))
+
+
+def _give_up(db: sqlite3.Connection, ids: list[int], backup: sqlite3.Connection) -> None:
+    """Delete the entries, and have those of their texts forgotten that the backup does not bring back."""
+    (earlier,) = db.execute("SELECT coalesce(max(seq), 0) FROM unfinished_forgets").fetchone()
+    returning = [
+        (entry.id, former)
+        for entry in rows.among(db, ids)
+        if backup.execute("SELECT 1 FROM entries WHERE id = ? AND text = ?", [entry.id, entry.text]).fetchone()
+        for (former,) in db.execute("DELETE FROM former_texts WHERE entry_id = ? RETURNING text", [entry.id])
+    ]
+    rows.delete(db, ids)
+    db.executemany("INSERT INTO former_texts VALUES (?, ?)", returning)
+    for seq, text in db.execute("SELECT seq, text FROM unfinished_forgets WHERE seq > ?", [earlier]).fetchall():
+        if backup.execute("SELECT 1 FROM entries WHERE fingerprint = ?", [fingerprint(text)]).fetchone():
+            db.execute("UPDATE unfinished_forgets SET text = '', quote = '' WHERE seq = ?", [seq])
 
 
 def _restore_over_damage(backup: sqlite3.Connection, path: Path) -> Restored:
@@ -74,6 +88,8 @@ def _restore_over_damage(backup: sqlite3.Connection, path: Path) -> Restored:
     with tempfile.TemporaryDirectory(prefix=f"{path.name}.restoring-", dir=path.parent) as folder:
         fresh = Database(Path(folder, path.name))
         _restore_in_place(backup, fresh, force=False)
+        with fresh.writing() as db:
+            db.execute("INSERT INTO unfinished_forgets (entry_id) VALUES (NULL)")
         # A journal left in place would be played back into the new file.
         with suppress(FileNotFoundError):
             Path(f"{path}-journal").rename(f"{aside}-journal")
@@ -115,8 +131,8 @@ def _opened(data: bytes, name: str) -> Iterator[sqlite3.Connection]:
 
 
 def _copy_missing(source: sqlite3.Connection, target: sqlite3.Connection) -> None:
-    rows = source.execute(_ALL_ROWS)
-    target.executemany(f"INSERT OR IGNORE INTO entries VALUES ({', '.join('?' * len(rows.description))})", rows)
+    entries = source.execute(_ALL_ROWS)
+    target.executemany(f"INSERT OR IGNORE INTO entries VALUES ({', '.join('?' * len(entries.description))})", entries)
     # Neither side's ids may be given out again, not even those of forgotten entries.
     last_id = max(db.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence").fetchone() for db in (source, target))
     target.execute("DELETE FROM sqlite_sequence WHERE name = 'entries'")

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from memcommon.paths import memdir
+from memstore.entries import fingerprint
 from memstore.errors import StoreDamaged, StoreUnavailable
 from memstore.schema import APPLICATION_ID, MIGRATIONS
 
@@ -85,6 +86,7 @@ def _open(path: Path, mode: str) -> sqlite3.Connection:
 
 
 def migrate(db: sqlite3.Connection, name: Path | str) -> None:
+    db.create_function("fingerprint_of", 1, fingerprint, deterministic=True)
     with _write_transaction(db):
         # Another process may have migrated while this one waited for the lock.
         for migration in MIGRATIONS[format_version(db, name) :]:

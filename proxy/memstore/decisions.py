@@ -12,8 +12,11 @@ from memstore.revisions import Revision
 
 
 class Mark(NamedTuple):
+    """The fields of an entry that a decision sets."""
+
     status: Status
     importance: int
+    importance_set: bool
 
 
 class Step(NamedTuple):
@@ -35,15 +38,22 @@ def take(
     db: sqlite3.Connection, status: Status, ids: Sequence[int], importance: int | None, replacing: Sequence[int]
 ) -> dict[int, Step]:
     """What is replaced is rejected, not forgotten: one slip of a finger must not erase an entry for good."""
-    if same := set(ids) & set(replacing):
-        raise BadInput(f"entry {min(same)} cannot replace itself")
-    chosen, replaced = _marks(rows.require(db, ids)), _marks(rows.require(db, replacing))
-    # An updated allergy must go on standing.
-    inherited = max((mark.importance for mark in replaced.values()), default=0)
-    after = {at: Mark(status, importance or max(mark.importance, inherited)) for at, mark in chosen.items()}
-    after |= {at: mark._replace(status="rejected") for at, mark in replaced.items()}
+    in_both = set(ids) & set(replacing)
+    if in_both:
+        raise BadInput(f"entry {min(in_both)} cannot replace itself")
+    chosen = _marks(rows.require(db, ids))
+    replaced = _marks(rows.require(db, replacing))
+
+    after = {entry_id: mark._replace(status="rejected") for entry_id, mark in replaced.items()}
+    # An entry inherits the importance of what it replaces, so that an updated allergy goes on standing.
+    inherited = [mark._replace(status=status) for mark in set(replaced.values())]
+    for entry_id, mark in chosen.items():
+        if importance is None:
+            after[entry_id] = max([mark._replace(status=status), *inherited])
+        else:
+            after[entry_id] = Mark(status, importance, importance_set=True)
     _write(db, after)
-    return {at: Step(mark, after[at]) for at, mark in (chosen | replaced).items()}
+    return {entry_id: Step(mark, after[entry_id]) for entry_id, mark in (chosen | replaced).items()}
 
 
 def take_back(db: sqlite3.Connection, steps: dict[int, Step]) -> list[int]:
@@ -55,7 +65,7 @@ def take_back(db: sqlite3.Connection, steps: dict[int, Step]) -> list[int]:
 
 
 def _marks(entries: list[Entry]) -> dict[int, Mark]:
-    return {entry.id: Mark(entry.status, entry.importance) for entry in entries}
+    return {entry.id: Mark(entry.status, entry.importance, entry.importance_set) for entry in entries}
 
 
 def _write(db: sqlite3.Connection, marks: dict[int, Mark]) -> None:

@@ -3,12 +3,12 @@
 import hashlib
 import re
 import reprlib
-import unicodedata
 from collections.abc import Iterator
 from datetime import UTC, date, datetime
 from itertools import groupby
 from typing import Any, Literal, NamedTuple, get_args
 
+from memcommon.text import fold_statement
 from memstore.errors import BadInput
 
 Kind = Literal["fact", "correction"]
@@ -24,6 +24,8 @@ DEFAULT_STANDING_LIMIT = 20
 MAX_TEXT_CHARS = 2_000
 MAX_EVIDENCE_CHARS = 20_000
 
+_DATES = ("expires_on", "said_on")
+
 SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -33,7 +35,7 @@ class Draft(NamedTuple):
     text: str
     kind: Kind = "fact"
     origin: Origin = "stated"
-    importance: int = DEFAULT_IMPORTANCE
+    importance: int | None = None  # None if it was not given
     status: Status = "approved"
     quote: str = ""
     source_id: str = ""
@@ -41,6 +43,8 @@ class Draft(NamedTuple):
     warnings: tuple[str, ...] = ()
     expires_on: str | None = None
     created_at: str | None = None
+    said_on: str | None = None
+    importance_set: bool | None = None  # by default, whether an importance was given
 
 
 class Entry(NamedTuple):
@@ -53,9 +57,11 @@ class Entry(NamedTuple):
     quote: str
     source_id: str
     sentence: str  # the transcript's sentence around the quote
-    warnings: tuple[str, ...]  # the proposer's doubts
+    warnings: tuple[str, ...]  # what the proposer could not confirm
     expires_on: str | None  # the last day on which it is sent, as YYYY-MM-DD
     created_at: str  # UTC, as YYYY-MM-DDTHH:MM:SSZ
+    said_on: str | None = None  # the day on which the operator said it, as YYYY-MM-DD, if that is known
+    importance_set: bool = False  # whether the operator chose the importance
 
     @property
     def expired(self) -> bool:
@@ -76,16 +82,37 @@ def now() -> str:
 
 
 def checked(draft: Draft) -> Draft:
-    """The draft as it will be stored, or BadInput naming the field at fault."""
-    for field, allowed in (("kind", KINDS), ("origin", ORIGINS), ("status", STATUSES), ("importance", IMPORTANCES)):
-        check_choice(field, getattr(draft, field), allowed)
+    """Return the draft as it will be stored, or raise BadInput naming the field at fault."""
+    if draft.importance_set is None:
+        draft = draft._replace(importance_set=draft.importance is not None)
+    if draft.importance is None:
+        draft = draft._replace(importance=DEFAULT_IMPORTANCE)
+    check_choice("kind", draft.kind, KINDS)
+    check_choice("origin", draft.origin, ORIGINS)
+    check_choice("status", draft.status, STATUSES)
+    check_choice("importance", draft.importance, IMPORTANCES)
+    if not isinstance(draft.importance_set, bool):
+        raise BadInput(f"importance_set must be true or false, not {reprlib.repr(draft.importance_set)}")
     for field in ("quote", "source_id", "sentence"):
         _check_string(field, getattr(draft, field), MAX_EVIDENCE_CHARS)
     for warning in draft.warnings:
         _check_string("a warning", warning, MAX_EVIDENCE_CHARS)
     return draft._replace(
-        text=clean_text(draft.text), expires_on=clean_date(draft.expires_on), created_at=_clean_time(draft.created_at)
+        text=clean_text(draft.text),
+        expires_on=clean_date(draft.expires_on, "expires_on"),
+        said_on=clean_date(draft.said_on, "said_on"),
+        created_at=_clean_time(draft.created_at),
     )
+
+
+def from_format_1(draft: Draft) -> Draft:
+    """Give an entry of a format 1 export the values that the migration gives a stored one."""
+    draft = checked(draft)
+    draft = draft._replace(importance_set=draft.importance != DEFAULT_IMPORTANCE)
+    was_typed = draft.origin == "stated" and draft.source_id in ("", "memproxy")
+    if was_typed and draft.created_at:
+        return draft._replace(said_on=draft.created_at[:10])
+    return draft
 
 
 def checked_changes(changes: dict[str, Any]) -> dict[str, Any]:
@@ -95,10 +122,10 @@ def checked_changes(changes: dict[str, Any]) -> dict[str, Any]:
     for field, value in changes.items():
         if field == "text":
             cleaned[field] = clean_text(value)
-        elif field == "expires_on":
-            cleaned[field] = clean_date(value)
+        elif field in _DATES:
+            cleaned[field] = clean_date(value, field)
         else:
-            check_choice("a changed field", field, ("text", *choices, "expires_on"))
+            check_choice("a changed field", field, ("text", *choices, *_DATES))
             check_choice(field, value, choices[field])
     return cleaned
 
@@ -114,11 +141,11 @@ def clean_text(text: str) -> str:
     return line
 
 
-def clean_date(value: str | None) -> str | None:
+def clean_date(value: str | None, field: str = "expires_on") -> str | None:
     try:
         return date.fromisoformat(value).isoformat() if value else None
     except (TypeError, ValueError):
-        raise BadInput(f"expires_on must be a date as YYYY-MM-DD, not {reprlib.repr(value)}") from None
+        raise BadInput(f"{field} must be a date as YYYY-MM-DD, not {reprlib.repr(value)}") from None
 
 
 def _clean_time(value: str | None) -> str | None:
@@ -148,13 +175,8 @@ def _check_string(field: str, value: Any, limit: int) -> None:
         raise BadInput(f"{field} is not valid Unicode: it holds half of a surrogate pair")
 
 
-def folded(text: str) -> str:
-    """The form in which two texts count as the same: letter case, spacing and a full stop do not matter."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().replace("’", "'").split()).rstrip(". ")
-
-
 def fingerprint(text: str) -> bytes:
-    return hashlib.blake2b(folded(text).encode(), digest_size=16).digest()
+    return hashlib.blake2b(fold_statement(text).encode(), digest_size=16).digest()
 
 
 def visible(text: str) -> str:

@@ -19,3 +19,7 @@ class StoreUnavailable(MemstoreError):
 
 class StoreDamaged(StoreUnavailable):
     """The file is broken, so that only a restore helps."""
+
+
+class ForgetUnfinished(MemstoreError):
+    """The entries are deleted and reach no model, but a copy of their text could not be cleaned yet."""

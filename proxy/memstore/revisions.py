@@ -20,6 +20,8 @@ class Revision(NamedTuple):
     stamp: int
     # Differs once any text that was live has been forgotten, edited or unapproved, has expired, or went with the file.
     epoch: tuple[int, int]
+    # Differs once any entry has been forgotten, or the file has been replaced.
+    last_forget: int = 0
 
 
 class _Signature(NamedTuple):
@@ -61,12 +63,10 @@ class Revisions:
         with self._database.reading() as db:
             replacements = last.replacements + (not descends_from(db, last.revision))
             seq, stamp = db.execute("SELECT seq, stamp FROM changes ORDER BY seq DESC LIMIT 1").fetchone() or (0, 0)
-            retraction, expired = db.execute(
-                "SELECT coalesce((SELECT stamp FROM changes WHERE retracts ORDER BY seq DESC LIMIT 1), 0),"
-                " (SELECT count(*) FROM entries WHERE expires_on < ?)",
-                [today()],
-            ).fetchone()
-        revision = Revision(seq, stamp, (retraction + replacements, expired))
+            retraction = _last_stamp(db, "retracts")
+            erasure = _last_stamp(db, "erases")
+            (expired,) = db.execute("SELECT count(*) FROM entries WHERE expires_on < ?", [today()]).fetchone()
+        revision = Revision(seq, stamp, (retraction + replacements, expired), erasure + replacements)
         is_settled = signature is not None and moment - since >= signature.step
         self._last = _Sighting(signature, since, is_settled, revision, replacements)
         return revision
@@ -81,6 +81,11 @@ class Revisions:
 def descends_from(db: sqlite3.Connection, revision: Revision) -> bool:
     logged = db.execute("SELECT 1 FROM changes WHERE seq = ? AND stamp = ?", [revision.seq, revision.stamp])
     return logged.fetchone() is not None or revision.seq == 0
+
+
+def _last_stamp(db: sqlite3.Connection, flag: str) -> int:
+    query = f"SELECT coalesce((SELECT stamp FROM changes WHERE {flag} ORDER BY seq DESC LIMIT 1), 0)"
+    return int(db.execute(query).fetchone()[0])
 
 
 def _signature(path: Path) -> _Signature | None:

@@ -2,10 +2,10 @@
 
 import json
 import sqlite3
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from memcommon.text import normalize
 from memstore.entries import (
     DEFAULT_IMPORTANCE,
     MAX_TEXT_CHARS,
@@ -30,6 +30,7 @@ _INSERT_UNKNOWN = (
 _AMONG = "id IN (SELECT value FROM json_each(?))"
 _IS_ORDINARY = f"status = 'approved' AND kind = 'fact' AND importance = {DEFAULT_IMPORTANCE} AND expires_on IS NULL"
 _WARNINGS = Entry._fields.index("warnings")
+_IMPORTANCE_SET = Entry._fields.index("importance_set")
 _EXACT = ("status", "kind", "importance", "source_id")
 _APOSTROPHES = "'’"  # a phone types the second
 _MAX_SEARCH_WORDS = 100  # SQLite limits the depth of an expression
@@ -52,6 +53,7 @@ def select(db: sqlite3.Connection, condition: str, *values: Any) -> list[Entry]:
     for row in db.execute(f"{_SELECT} WHERE {condition}", values):
         fields = list(row)
         fields[_WARNINGS] = () if row[_WARNINGS] == "[]" else tuple(json.loads(row[_WARNINGS]))
+        fields[_IMPORTANCE_SET] = bool(row[_IMPORTANCE_SET])
         entries.append(Entry._make(fields))
     return entries
 
@@ -91,9 +93,13 @@ def update(db: sqlite3.Connection, ids: Sequence[int], **columns: Any) -> None:
     db.execute(f"UPDATE entries SET {assignments} WHERE {_AMONG}", [*columns.values(), json.dumps(list(ids))])
 
 
+def delete(db: sqlite3.Connection, ids: Sequence[int]) -> None:
+    db.execute(f"DELETE FROM entries WHERE {_AMONG}", [json.dumps(list(ids))])
+
+
 def condition(where: Filter) -> tuple[str, list[Any]]:
     """A WHERE clause and its values."""
-    words = unicodedata.normalize("NFC", where.words).split()[:_MAX_SEARCH_WORDS]
+    words = normalize(where.words).split()[:_MAX_SEARCH_WORDS]
     # No entry holds these, and SQLite would fail on them or cut the pattern short.
     if SURROGATE.search(f"{where.source_id} {where.words}") or any(
         "\0" in word or len(word) > MAX_TEXT_CHARS for word in words

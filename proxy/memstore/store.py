@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 from memstore import decisions, rows
 from memstore.database import Database
 from memstore.decisions import Decision
-from memstore.entries import DEFAULT_IMPORTANCE, Draft, Entry, Status, checked, checked_changes, fingerprint, now, today
-from memstore.erasure import erase, remove_traces
-from memstore.errors import BadInput, NoSuchEntry
+from memstore.entries import Draft, Entry, Status, checked, checked_changes, fingerprint, now, today
+from memstore.errors import BadInput
 from memstore.revisions import Revision, Revisions, descends_from
 from memstore.rows import Filter
 
@@ -131,7 +130,8 @@ class Store:
 
     def add(self, draft: Draft, *, replacing: Sequence[int] = ()) -> Saved:
         """Store what the operator stated. A text that was only proposed, or had expired, goes live under its old id."""
-        draft = checked(draft)
+        given_importance = draft.importance
+        draft = checked(draft._replace(said_on=draft.said_on or today()))
         with self.database.writing() as db:
             known = rows.with_text(db, draft.text)
             if known is None:
@@ -141,8 +141,7 @@ class Store:
                 rows.update(db, [known.id], **draft._replace(created_at=now())._asdict() | {"warnings": "[]"})
             (entry,) = rows.select(db, "fingerprint = ?", fingerprint(draft.text))
             if replacing:
-                stated = None if draft.importance == DEFAULT_IMPORTANCE else draft.importance
-                decisions.take(db, "approved", [entry.id], stated, replacing)
+                decisions.take(db, "approved", [entry.id], given_importance, replacing)
                 (entry,) = rows.among(db, [entry.id])
         return Saved(entry, is_new=known is None or not known.live)
 
@@ -155,10 +154,12 @@ class Store:
 
     def propose(self, drafts: Sequence[Draft]) -> Loaded:
         """Whatever a file claims, a proposal waits for approval and was not stated by the operator."""
-        return self.load([draft._replace(status="pending", origin="inferred") for draft in drafts])
+        return self.load(
+            [draft._replace(status="pending", origin="inferred", importance_set=False) for draft in drafts]
+        )
 
     def update(self, ids: Sequence[int], **changes: Any) -> list[Entry]:
-        """Set any of text, kind, importance, status and expires_on."""
+        """Set any of text, kind, importance, status, expires_on and said_on."""
         changes = checked_changes(changes)
         with self.database.writing() as db:
             rows.require(db, ids)
@@ -180,20 +181,10 @@ class Store:
             return decisions.take_back(db, decision.steps) if descends_from(db, decision.revision) else []
 
     def forget(self, ids: Sequence[int]) -> list[Entry]:
+        """Delete the entries. The forget is unfinished until `Copies.finish` has run, as `Operations` sees to."""
         with self.database.writing() as db:
             entries = rows.require(db, ids)
-            erase(db, entries)
-        remove_traces(self.database, entries)
-        return entries
-
-    def forget_source(self, source_id: str) -> list[Entry]:
-        condition, values = rows.condition(Filter(source_id=source_id))
-        with self.database.writing() as db:
-            entries = rows.select(db, f"{condition} ORDER BY id", *values)
-            if not entries:
-                raise NoSuchEntry(f"no entry has the source {source_id!r}")
-            erase(db, entries)
-        remove_traces(self.database, entries)
+            rows.delete(db, ids)
         return entries
 
 
@@ -204,5 +195,7 @@ def _edit(db: sqlite3.Connection, ids: Sequence[int], changes: dict[str, Any]) -
         if (twin := rows.with_text(db, changes["text"])) and twin.id != ids[0]:
             raise BadInput(f"entry {twin.id} ({twin.status}) has that text already")
         changes = changes | {"fingerprint": fingerprint(changes["text"])}
+    if "importance" in changes:
+        changes = changes | {"importance_set": True}
     if changes:
         rows.update(db, ids, **changes)

@@ -41,6 +41,10 @@ class HotwordsError(Exception):
     """The message is written for the operator."""
 
 
+class ForeignDatabase(HotwordsError):
+    """The file was not written by this program."""
+
+
 def default_path() -> Path:
     return Path(os.environ.get("HOTWORDS_DB") or memdir() / "hotwords.db").expanduser()
 
@@ -84,6 +88,8 @@ def _connect(path: Path, *, create: bool = False) -> Iterator[sqlite3.Connection
         with closing(sqlite3.connect(file, timeout=BUSY_TIMEOUT_SECONDS, isolation_level=None)) as db:
             yield db
     except (sqlite3.Error, OSError) as error:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
+            raise ForeignDatabase(f"cannot use {path}: {error}") from error
         raise HotwordsError(f"cannot use {path}: {error}") from error
 
 
@@ -92,7 +98,7 @@ def _has_tables(db: sqlite3.Connection, path: Path) -> bool:
         "SELECT *, EXISTS (SELECT 1 FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
     ).fetchone()
     if has_tables and application_id != APPLICATION_ID:
-        raise HotwordsError(f"{path} is another program's database: move it away, or set HOTWORDS_DB to a new file")
+        raise ForeignDatabase(f"{path} is another program's database: move it away, or set HOTWORDS_DB to a new file")
     if version > FORMAT:
         raise HotwordsError(f"{path} has format {version}, newer than this program's {FORMAT}: upgrade qwen-memstore")
     return bool(has_tables)

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import click
 
-from memstore.backups import MAX_BACKUP_BYTES, make_backup, restore_backup
+from memstore.backups import MAX_BACKUP_BYTES, make_backup
 from memstore.commands import files
 from memstore.commands.display import hint
 from memstore.entries import now, visible
 from memstore.errors import BadInput
+from memstore.operations import Operations
 from memstore.store import Store
 from memstore.wording import count_of
 
@@ -45,7 +46,7 @@ def restore(store: Store, file: str, force: bool) -> None:
 
     Entries that were forgotten since the backup come back.
     """
-    done = restore_backup(store.database, files.read(file, MAX_BACKUP_BYTES), files.label(file), force=force)
+    done = Operations(store).restore(files.read(file, MAX_BACKUP_BYTES), files.label(file), force=force)
     given_up = f", and gave up {count_of(done.dropped)} added or changed since" if done.dropped else ""
     click.echo(f"Restored {count_of(done.entries)}{given_up}.")
     if done.damaged_file:

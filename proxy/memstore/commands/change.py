@@ -5,10 +5,13 @@ from typing import Any
 import click
 
 from memstore.commands.display import hint, report
-from memstore.entries import KINDS, Draft, Entry, Kind
+from memstore.entries import KINDS, Entry, Kind
+from memstore.operations import Operations
 from memstore.recall.safety import concerns_safety
 from memstore.store import Filter, Store
 from memstore.wording import count_of
+
+_ADD_VERBS = {"added": "Added", "changed": "Changed", "known": "Already stored as"}
 
 ids_argument = click.argument("ids", metavar="ID...", type=int, nargs=-1)
 kind_option = click.option("--kind", type=click.Choice(KINDS), help="A correction stands in every chat.")
@@ -34,12 +37,9 @@ def add(store: Store, /, words: tuple[str, ...], replacing: tuple[int, ...], **o
     With - for TEXT it is read from standard input, which keeps it out of the shell's history.
     """
     changes = _changes(**options)
-    entry, is_new = store.add(Draft(_text(words), **changes), replacing=replacing)
-    differs = entry._replace(**changes) != entry
-    if differs:
-        (entry,) = store.update([entry.id], **changes)
-    report("Added" if is_new else "Changed" if differs else "Already stored as", [entry])
-    report("Rejected", store.get_many(replacing))
+    entry, outcome, replaced = Operations(store).add(_text(words), replacing=replacing, **changes)
+    report(_ADD_VERBS[outcome], [entry])
+    report("Rejected", replaced)
     if "importance" not in changes:
         _suggest_importance([entry])
 
@@ -63,7 +63,7 @@ def approve(
     if not chosen:
         hint("Nothing is pending.")
         return
-    approved = store.get_many(store.decide("approved", chosen, replacing=replacing, **_changes(**options)).ids)
+    approved = store.get_many(Operations(store).approve(chosen, replacing=replacing, **_changes(**options)).ids)
     report("Approved", approved)
     report("Rejected", store.get_many(replacing))
     if corrections := [str(entry.id) for entry in approved if entry.kind == "correction"]:
@@ -82,7 +82,7 @@ def reject(store: Store, ids: tuple[int, ...]) -> None:
     """Keep entries from the model. Their texts stay in the store, so that they are not proposed again."""
     if not ids:
         raise click.UsageError("Give the ids to reject.")
-    report("Rejected", store.get_many(store.decide("rejected", ids).ids))
+    report("Rejected", store.get_many(Operations(store).reject(ids).ids))
 
 
 @click.command()
@@ -99,7 +99,7 @@ def edit(store: Store, /, entry_id: int, words: tuple[str, ...], **options: Any)
         changes["text"] = _text(words)
     if not changes:
         raise click.UsageError("Give a new TEXT, --kind, --importance or --expires.")
-    report("Changed", store.update([entry_id], **changes))
+    report("Changed", Operations(store).edit([entry_id], **changes))
 
 
 @click.command()
@@ -110,7 +110,8 @@ def forget(store: Store, ids: tuple[int, ...], source: str | None) -> None:
     """Erase entries for good: their text is left nowhere in the store's files."""
     if bool(ids) == bool(source):
         raise click.UsageError("Give either the ids to forget or --source.")
-    report("Forgot", store.forget_source(source) if source else store.forget(ids))
+    operations = Operations(store)
+    report("Forgot", operations.forget_source(source) if source else operations.forget(ids))
 
 
 def _suggest_importance(entries: list[Entry]) -> None:
@@ -128,5 +129,5 @@ def _changes(kind: Kind | None = None, importance: int | None = None, expires: s
     """The options that were given, by the name of the field that each sets."""
     changes: dict[str, Any] = {field: value for field, value in (("kind", kind), ("importance", importance)) if value}
     if expires is not None:
-        changes["expires_on"] = None if expires == "never" else expires
+        changes["expires_on"] = "" if expires == "never" else expires
     return changes

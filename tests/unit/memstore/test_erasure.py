@@ -6,15 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hotwords import arrays
+from memstore.copies.forgotten import _Phrases
 from memstore.entries import Draft, fingerprint
-from memstore.erasure import _Phrases
+from memstore.operations import Operations
 
 
 @pytest.mark.parametrize(
     "forget",
     [
-        lambda store: store.forget([1]),
-        lambda store: store.forget_source("notes"),
+        lambda store: Operations(store).forget([1]),
+        lambda store: Operations(store).forget_source("notes"),
     ],
 )
 def test_the_words_of_a_forgotten_entry_leave_the_hot_words(store, memdir, forget):
@@ -36,7 +37,7 @@ def test_nothing_of_a_forgotten_entry_is_left(store, stored_bytes):
         db.execute("INSERT INTO vectors VALUES (2, 'model', ?)", [b"the-vector"])
     traces = [*(secret.encode() for secret in secrets), b"the-vector", fingerprint(secrets[1])]
     assert all(trace in stored_bytes() for trace in traces[1:])
-    store.forget([2])
+    Operations(store).forget([2])
     assert [trace for trace in traces if trace in stored_bytes()] == []
     assert store.get(1).text == "kept"
 
@@ -52,7 +53,7 @@ def test_no_copy_survives_where_rows_have_moved_between_pages(store, stored_byte
         for number in dice.choices(range(1, 601), k=1_500):
             db.execute("UPDATE entries SET text = ? WHERE id = ?", [text(number), number])
     gone = dice.sample(range(1, 601), 400)
-    store.forget(gone)
+    Operations(store).forget(gone)
     left = stored_bytes()
     assert [number for number in gone if f"<{number}> ".encode() in left] == []
 
@@ -73,7 +74,7 @@ def test_another_entrys_sentence_goes_if_it_repeats_the_forgotten_one(store, tex
             Draft("I have a cat", quote="I have a cat", sentence="I have a cat now."),
         ]
     )
-    store.forget([1])
+    Operations(store).forget([1])
     assert [(entry.quote, entry.sentence) for entry in store.find()] == [
         ("I use Vim", ""),
         ("I have a cat", "I have a cat now."),
@@ -82,7 +83,7 @@ def test_another_entrys_sentence_goes_if_it_repeats_the_forgotten_one(store, tex
 
 def test_another_entrys_quote_goes_if_it_holds_the_forgotten_text(store, stored_bytes):
     store.load([Draft("I have gout"), Draft("I use Vim", quote="I have gout and use Vim")])
-    store.forget([1])
+    Operations(store).forget([1])
     assert b"gout" not in stored_bytes()
 
 
@@ -98,7 +99,7 @@ def test_forgetting_a_large_source_takes_memory_in_step_with_its_text(store):
     store.load([Draft(f"{number} {'word ' * 200}", source_id="big") for number in range(500)])
     tracemalloc.start()
     try:
-        store.forget_source("big")
+        Operations(store).forget_source("big")
         assert tracemalloc.get_traced_memory()[1] < 10 * 500 * 1_000
     finally:
         tracemalloc.stop()

@@ -13,12 +13,13 @@ EVERY_FORMAT = [FORMATS / f"format-{version}.db" for version in range(1, len(MIG
 # fmt: off
 ENTRIES = [
     Entry(1, "My name is Zoë 🌻", "fact", "stated", 2, "approved", "remember: My name is Zoë 🌻", "memproxy", "", (),
-          None, "2026-10-27T09:00:00Z"),
+          None, "2026-10-27T09:00:00Z", said_on="2026-10-27"),
     Entry(3, "I use Debian, not Windows", "correction", "inferred", 3, "approved", "it's Debian", "chat1.md",
-          "No, it's Debian.", (), None, "2026-10-28T09:00:00Z"),
+          "No, it's Debian.", (), None, "2026-10-28T09:00:00Z", importance_set=True),
     Entry(4, "I have 2 cats", "fact", "inferred", 1, "pending", "my cats", "chat1.md", "I fed my cats.",
-          ("2 is not in the chat",), "2999-12-31", "2026-10-29T09:00:00Z"),
-    Entry(5, "I like jazz", "fact", "stated", 2, "rejected", "", "", "", (), None, "2026-10-30T09:00:00Z"),
+          ("2 is not in the chat",), "2999-12-31", "2026-10-29T09:00:00Z", importance_set=True),
+    Entry(5, "I like jazz", "fact", "stated", 2, "rejected", "", "", "", (), None, "2026-10-30T09:00:00Z",
+          said_on="2026-10-30"),
 ]
 # fmt: on
 

@@ -10,6 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from memstore.backups import make_backup, restore_backup
 from memstore.entries import STATUSES, Draft
 from memstore.errors import BadInput, NoSuchEntry
+from memstore.operations import Operations
 from memstore.store import Filter, Store
 
 
@@ -134,10 +135,10 @@ def test_a_refused_update_changes_nothing(store, ids, changes, complaint):
 
 def test_a_source_is_forgotten_in_every_status(store):
     store.load([Draft(status, status=status, source_id="a.md") for status in STATUSES] + [Draft("x", source_id="b")])
-    assert len(store.forget_source("a.md")) == 3
+    assert len(Operations(store).forget_source("a.md")) == 3
     assert store.sources() == [("b", 1)]
     with pytest.raises(NoSuchEntry):
-        store.forget_source("a.md")
+        Operations(store).forget_source("a.md")
 
 
 TEXTS = st.sampled_from([f"fact <{letter}>" for letter in "abcdef"])
@@ -184,7 +185,7 @@ class AgainstADictionary(RuleBasedStateMachine):
     @rule(data=st.data())
     def forget(self, data):
         entry_id = data.draw(st.sampled_from(sorted(self.model)))
-        self.store.forget([entry_id])
+        Operations(self.store).forget([entry_id])
         assert self.model.pop(entry_id)[0].encode() not in self.path.read_bytes()
 
     @rule()

@@ -83,7 +83,7 @@ def test_a_damaged_store_is_set_aside(backup, store, memstore, memdir, offset):
     damaged = store.database.path.read_bytes()
     assert "--force sets it aside" in memstore("restore", "-", input=backup, status=1).stderr
     output = memstore("restore", "-", "--force", input=backup).stdout
-    (aside,) = set(memdir.iterdir()) - {store.database.path}
+    (aside,) = memdir.glob("*.damaged-*")
     assert str(aside) in output
     assert aside.read_bytes() == damaged
     assert store.find() == entries
