@@ -4,9 +4,11 @@ from pathlib import Path
 
 import click
 
+from memcommon.options import prefixed_option, with_options
 from memcommon.paths import memdir
 from memstore.database import default_path
 from memstore.entries import DEFAULT_STANDING_LIMIT
+from memstore.standing import DEFAULT_TOKENS
 
 db_option = click.option(
     "--db",
@@ -25,6 +27,21 @@ limit_option = click.option(
     envvar="MEMPROXY_LIMIT",
     show_envvar=True,
     help="How many entries stand in every chat. Corrections and importance 3 stand even beyond it.",
+)
+standing_options = with_options(
+    prefixed_option(
+        "MEMPROXY",
+        "--standing-tokens",
+        type=click.IntRange(min=0),
+        show_default=", ".join(f"{tokens} for {profile}" for profile, tokens in DEFAULT_TOKENS.items()),
+        help="About how many tokens of entries stand in every chat. Corrections and importance 3 stand even beyond it.",
+    ),
+    prefixed_option(
+        "MEMPROXY",
+        "--limit",
+        type=click.IntRange(min=0),
+        help="How many entries stand in every chat, instead of --standing-tokens.",
+    ),
 )
 proposals_option = click.option(
     "--proposals",

@@ -4,13 +4,13 @@ import threading
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from memstore.recall.match import Match
-from memstore.store import Store
+from memstore.recall.match import Match, Pair
+from memstore.store import Filter, Store
 
 if TYPE_CHECKING:
     from memstore.recall.indexes import Indexes
 
-__all__ = ["Match", "Recaller"]
+__all__ = ["Match", "Pair", "Recaller"]
 
 _QUIET_SECONDS = 2
 
@@ -24,7 +24,9 @@ class Recaller:
         self._lock = threading.Lock()
         self._loaded: Indexes | None = None
 
-    def recall(self, question: str, *, previous: str = "", standing: Collection[int], budget: int) -> list[Match]:
+    def recall(
+        self, question: str, *, previous: str = "", attached: str = "", standing: Collection[int], budget: int
+    ) -> list[Match]:
         """The live entries to send beside a question, best first, within `budget` characters."""
         if budget <= 0 or not self._has_live_entry_beyond(standing):
             return []
@@ -35,6 +37,28 @@ class Recaller:
         if not self._has_live_entry_beyond([] if other_than is None else [other_than]):
             return []
         return self._indexes().similar(text, other_than)
+
+    def find(self, words: str, *, limit: int = 20) -> list[Match]:
+        """The live entries that are close to the words in meaning, closest first."""
+        return self.similar(words)[:limit]
+
+    def untidy_pairs(self, *, among: Collection[int] | None = None, limit: int = 200) -> list[Pair]:
+        """The likely conflicts and duplicates, newest first. With `among`, only those that concern these entries."""
+        entries = self._store.find(Filter("approved"), newest_first=True, limit=limit)
+        pairs = [
+            Pair(match.entry, entry, "conflict")
+            for entry in entries
+            for match in self.similar(entry.text, other_than=entry.id)[:1]
+            if match.entry.id < entry.id and (among is None or entry.id in among)
+        ]
+        return pairs[:limit]
+
+    def keep_both(self, older_id: int, newer_id: int, *, undo: bool = False) -> None:
+        """Record that the operator wants both entries of a pair, so that it is not listed again."""
+        remove = "DELETE FROM kept_pairs WHERE older = ? AND newer = ?"
+        add = "INSERT OR IGNORE INTO kept_pairs SELECT a.id, b.id FROM entries a, entries b WHERE a.id = ? AND b.id = ?"
+        with self._store.database.writing() as db:
+            db.execute(remove if undo else add, [older_id, newer_id])
 
     def refresh(self) -> None:
         """Start bringing the index up to date, without waiting for it."""
