@@ -7,6 +7,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from memproxy.http.browser import BrowserGuard
 from memproxy.http.errors import ProxyError, wants_page
 from memproxy.http.relay import Exchange, read_body, while_connected
 from memproxy.page.app import create_page
@@ -31,6 +32,7 @@ class _Proxy:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._chats = ChatRoute(parts)
+        self._relay = BrowserGuard(self._read_and_route)
         self._page = create_page(
             settings=parts.settings,
             memory=parts.memory,
@@ -59,7 +61,11 @@ class _Proxy:
             # A model that has never been up may be downloading for an hour, which is a good time to review.
             await self._parts.guard.check_with_server(scope, when_unknown=True)
             await self._page(scope, receive, send)
-        elif (body := await read_body(scope, receive)) is not None:
+        else:
+            await self._relay(scope, receive, send)
+
+    async def _read_and_route(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if (body := await read_body(scope, receive)) is not None:
             await while_connected(receive, self._route(Exchange(scope, body, receive, send, self._parts.upstream)))
 
     async def _route(self, exchange: Exchange) -> None:
