@@ -1,18 +1,13 @@
 """Cuts the operator's words into sentences, and packs those not yet read into chunks."""
 
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from memcommon.sentences import split_sentences
 from memproposer.transcripts.conversation import Conversation, LeftOut
 from memproposer.transcripts.prose import own_paragraphs
-
-_SENTENCE_END = re.compile(r"""[.!?…।؟]["'”’)\]]{0,3}[ \n]|[。！？]\s?|\n""")
-_ABBREVIATED = re.compile(r"(?:\b(?:e\.g|i\.e|vs|cf|approx|Mrs?|Ms|Dr|Prof|St|[A-Z])|(?:^|\n)\d{1,2})\. $")
-_LIST_ITEM = re.compile(r"[-*+•#|]|\d{1,3}[.)] ")
-_WRAPPED_LINE_CHARS = 50
 
 
 class Sentence(NamedTuple):
@@ -29,27 +24,6 @@ class Chunk(NamedTuple):
 
 def digest(text: str) -> str:
     return hashlib.blake2b(text.encode(errors="backslashreplace"), digest_size=8).hexdigest()
-
-
-def split_sentences(text: str) -> Iterator[str]:
-    """Pieces that add up to the text again."""
-    start = 0
-    for match in _SENTENCE_END.finditer(text):
-        end = match.end()
-        if match[0] == "\n" and _is_wrapped(text, end):
-            continue
-        if match[0] == ". " and _ABBREVIATED.search(text, max(0, end - 8), end):
-            continue
-        yield text[start:end]
-        start = end
-    if start < len(text):
-        yield text[start:]
-
-
-def _is_wrapped(text: str, next_line: int) -> bool:
-    """Whether the line before ends only because an editor's margin was reached."""
-    full = next_line > _WRAPPED_LINE_CHARS and "\n" not in text[next_line - _WRAPPED_LINE_CHARS : next_line - 1]
-    return full and not _LIST_ITEM.match(text, next_line)
 
 
 def new_chunks(conversation: Conversation, key: str, done: set[str], limit: int) -> Iterator[Chunk]:
