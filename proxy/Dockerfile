@@ -18,6 +18,8 @@ COPY requirements.lock ./
 RUN pip install --requirement requirements.lock
 COPY . .
 ARG HF_ENDPOINT
+# Xet would pass by a mirror, and is known to hang.
+ENV HF_HUB_DISABLE_XET=1
 # Only this step downloads a model, so the image need not keep the hub's client.
 RUN pip install --no-deps . \
     && python -m memcommon.embedding_model /opt/embedding-model \

@@ -102,6 +102,7 @@ def _make_debian(image, folder):
     (root / "etc/apt/apt.conf.d/no-cache").write_text(_APT_KEEPS_NOTHING)
     settings = dict.fromkeys(("PIP_CERT", "SSL_CERT_FILE"), "/etc/host-ca.crt")
     settings |= {name: value for name, value in os.environ.items() if name.startswith("HF_HUB_")}
+    settings.pop("HF_HUB_DISABLE_XET", None)  # users lack it, so the Dockerfile must set it
     settings["PATH"] = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
     bulk = ("usr/share/doc", "usr/share/locale", "usr/share/man", "var/cache/apt", "var/lib/apt/lists")
     run("tar", "-cf", folder / "root.tar", "-C", root, *(f"--exclude=./{path}/*" for path in bulk), ".")
