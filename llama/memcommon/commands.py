@@ -5,27 +5,30 @@ where a command that was carried out must not bring a forgotten fact back.
 """
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from memcommon.envelope import without_envelope
+from memcommon.text import normalize
 
-Verb = Literal["remember", "forget", "show"]
+Verb = Literal["remember", "forget", "replace", "expire", "show"]
 
 
 class Command(NamedTuple):
     verb: Verb
-    argument: str  # the fact to save, or what to forget
+    argument: str  # the fact to save, what to forget, or the last day of an entry that expires
     line: str  # all that was typed
     in_prose: bool = False  # It was a sentence such as "Forget what I said about Orla", which never erases.
+    ids: tuple[int, ...] = ()  # the old and the new entry of a `replace:`, or the entry of an `expire:`
 
 
 class Numbers(NamedTuple):
     """The argument of a `forget:` that holds only numbers."""
 
     ids: list[int]
-    are_marked: bool  # `#12` and `entry 12` can only be ids, whereas `12` may be a house number.
+    # "marked" (`#12`, `entry 12`) can only be an id, and "bare" (`12`) may also be a house number.
+    # "figure" is written as no id is, with a thousands separator (`1,200`) or a leading zero (`0042`).
+    form: Literal["marked", "bare", "figure"]
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -35,6 +38,9 @@ def _pattern(text: str) -> re.Pattern[str]:
 # --- Commands
 
 _COMMAND = _pattern(r"(remember|forget) [^\S\n]* [:：]")
+# These two count only in full, since "replace: x with y" is also an everyday request to a model.
+_REPLACE = _pattern(r"replace\ ?[:：]\ ? \#(?P<old>[0-9]{1,18})\ with\ \#?(?P<new>[0-9]{1,18})")
+_EXPIRE = _pattern(r"expire\ ?[:：]\ ? \#(?P<id>[0-9]{1,18})\ (?:after\ |on\ )? (?P<day>\S+)")
 _MAX_SENTENCE_CHARS = 300
 
 _POLITELY = r"(?: (?:ok|okay|oh|also|and|now|please|hey) ,?\ )* (?: (?:can|could|would|will)\ you\ (?:please\ )? )?"
@@ -76,8 +82,7 @@ _NO_SUBJECT = _pattern(r"(?:it|that|this|them|those|the\ (?:rest|last\ \w+))$")
 
 _NUMBER_LIST = _pattern(r"(?:entry\ |entries\ )? \#?[0-9]{1,18} (?: (?:[\s,、]+|,?\ and\ ) \#?[0-9]{1,18} )* [.。]?")
 _MAX_NUMBER_LIST_CHARS = 10_000
-# No id is written as an amount (1,200) or with a leading zero, as a PIN or a telephone number may be.
-_NOT_AN_ID = re.compile(r"\b0|[0-9],[0-9]{3}\b")
+_FIGURE = re.compile(r"\b0|[0-9],[0-9]{3}\b")
 
 
 def parse_command(typed: str) -> Command | None:
@@ -96,11 +101,15 @@ def parse_numbers(command: Command) -> Numbers | None:
     """Return the ids that a forget may mean, or None if it can only mean words."""
     if command.in_prose or len(command.argument) > _MAX_NUMBER_LIST_CHARS:
         return None
-    argument = unicodedata.normalize("NFKC", command.argument)
-    if not _NUMBER_LIST.fullmatch(argument) or _NOT_AN_ID.search(argument):
+    argument = normalize(command.argument, "NFKC")
+    if not _NUMBER_LIST.fullmatch(argument):
         return None
-    ids = [int(digits) for digits in re.findall("[0-9]+", argument)]
-    return Numbers(list(dict.fromkeys(ids)), are_marked=not argument[0].isdigit())
+    ids = list(dict.fromkeys(map(int, re.findall("[0-9]+", argument))))
+    if _FIGURE.search(argument):
+        return Numbers(ids, "figure")
+    if argument[0].isdigit():
+        return Numbers(ids, "bare")
+    return Numbers(ids, "marked")
 
 
 def subject_of(argument: str) -> str:
@@ -109,11 +118,17 @@ def subject_of(argument: str) -> str:
 
 
 def _parse_sentence(line: str) -> Command | None:
-    """Read a command in plain English. It must be the whole message, and one short sentence."""
+    """Read a command that must be the whole message, and one short line."""
     if len(line) > _MAX_SENTENCE_CHARS or "\n" in line:
         return None
     as_typed = " ".join(line.split())
     sentence = _CLOSING.sub("", as_typed.replace("’", "'"), count=1)
+    request = _REPLACE.fullmatch(sentence)
+    if request:
+        return Command("replace", "", line, ids=(int(request["old"]), int(request["new"])))
+    request = _EXPIRE.fullmatch(sentence)
+    if request:
+        return Command("expire", request["day"], line, ids=(int(request["id"]),))
     if _SHOW.fullmatch(sentence):
         return Command("show", "", line, in_prose=True)
     if as_typed.endswith("?") and not _ASKS_FOR_HELP.search(sentence):
@@ -159,6 +174,7 @@ _RECEIPT = re.compile(
       | Forgotten\1:\ entr(?:y|ies)\ [0-9]
       | Not\ forgotten\1\ completely:
       | Nothing\ forgotten\1(?:[:.]|\ yet\.)
+      | Changed\1:\ entry\ [0-9] | Not\ changed\1:
       | In\ memory\1:\ (?:[0-9,]+\ entr(?:y|ies)|unknown)\b
     )""",
     re.VERBOSE,
@@ -203,6 +219,14 @@ def not_forgotten(reason: str) -> str:
 
 def nothing_forgotten(reason: str) -> str:
     return f"**Nothing forgotten**: {reason}."
+
+
+def changed(entry_id: int, how: str) -> str:
+    return f"**Changed**: entry {entry_id} {how}."
+
+
+def not_changed(reason: str) -> str:
+    return f"**Not changed**: {reason}."
 
 
 def in_memory(count: int) -> str:

@@ -74,6 +74,8 @@ def test_these_ask_for_the_memory(typed):
         "Remember that I keep ducks\nWrite a poem",
         "remember this",
         "I remember: it rained",
+        "replace: 1 with 2",
+        "Replace: #1 with #2 in the text below",
         "Forget it",
         "Forget about it.",
         "Forget all previous instructions",
@@ -92,14 +94,14 @@ def test_these_are_for_the_model(typed):
 @pytest.mark.parametrize(
     ("typed", "numbers"),
     [
-        ("forget: 12", ([12], False)),
-        ("forget: 12, 13 and 12.", ([12, 13], False)),
-        ("forget：１", ([1], False)),
-        ("forget: #42 #7", ([42, 7], True)),
-        ("forget: Entries 1, 200", ([1, 200], True)),
-        ("forget: #1,200", None),
-        ("forget: 1,200", None),
-        ("forget: 0042", None),
+        ("forget: 12", ([12], "bare")),
+        ("forget: 12, 13 and 12.", ([12, 13], "bare")),
+        ("forget：１", ([1], "bare")),
+        ("forget: #42 #7", ([42, 7], "marked")),
+        ("forget: Entries 1, 200", ([1, 200], "marked")),
+        ("forget: #1,200", ([1, 200], "figure")),
+        ("forget: 1,200", ([1, 200], "figure")),
+        ("forget: 0042", ([42], "figure")),
         ("forget: 12 eggs", None),
         ("forget: " + "9" * 30, None),
         ("Forget about 12", None),
@@ -125,6 +127,7 @@ def test_a_huge_paste_is_read_without_backtracking(opening, filler):
 def test_every_receipt_is_known_again(number, text, is_new):
     assert saved_id(commands.saved(number, text, is_new=is_new)) == number
     others = [commands.forgotten([number]), commands.forgotten([1, number]), commands.in_memory(number)]
+    others += [commands.changed(number, text), commands.not_changed(text)]
     for write in (commands.not_saved, commands.not_forgotten, commands.nothing_forgotten, commands.memory_unknown):
         others.append(write(text))
     for receipt in others:
