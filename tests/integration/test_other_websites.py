@@ -102,11 +102,11 @@ def test_a_service_worker_that_cached_the_page_is_retired(page, monkeypatch):
     monkeypatch.setattr("tests.support.proxy.free_port", lambda: llama.port)
     with fake_llama() as behind, running_proxy(behind.port, *FLAGS) as proxy:
         behind.routes = llama.routes
-        page.evaluate(f"{register}.then((known) => known.update()).then(() => true)")
-        wait_for(lambda: page.evaluate("navigator.serviceWorker.getRegistrations().then((all) => !all.length)"))
-        page.goto(f"{proxy.url}/?q=Hello")
-        expect(page.get_by_text("From the server")).to_be_visible()
+        # A browser looks for a new worker a moment after each visit.
+        wait_for(lambda: not page.goto(f"{proxy.url}/?q=Hello").from_service_worker, every=3)
         assert page.url == f"{proxy.url}/"
+        page.evaluate(f"{register}.then(() => true)")
+        assert not page.goto(f"{proxy.url}/?q=Hello").from_service_worker
 
 
 @pytest.mark.parametrize("guarded", [True, False])
