@@ -8,10 +8,11 @@
 import json
 import sys
 
-from hotwords.database import HotwordsError, default_path
+from hotwords.database import HotwordsError
 from hotwords.pseudo import pseudo_query
+from memcommon.paths import hotwords_db
 
 try:
-    print(json.dumps(pseudo_query(default_path(), json.load(sys.stdin)["query"]).as_results()))
+    print(json.dumps(pseudo_query(hotwords_db(), json.load(sys.stdin)["query"]).as_results()))
 except HotwordsError as error:
     sys.exit(str(error))

@@ -10,10 +10,11 @@ import sys
 import time
 
 from hotwords.arrays import NO_TERMS, add
-from hotwords.database import HotwordsError, default_path
+from hotwords.database import HotwordsError
+from memcommon.paths import hotwords_db
 
 try:
-    stored = add(default_path(), json.load(sys.stdin)["reply"], time.strftime("proxy %Y%m%d-%H%M%S"))
+    stored = add(hotwords_db(), json.load(sys.stdin)["reply"], time.strftime("proxy %Y%m%d-%H%M%S"))
 except HotwordsError as error:
     sys.exit(str(error))
 why, lines = ("the reply has distinctive terms", stored.receipt()) if stored else (NO_TERMS, [])

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Literal
 
 # Normalising sorts each run of accents, in quadratic time. Unicode's stream-safe limit is 30 in a run.
@@ -9,6 +10,7 @@ from typing import Literal
 _FULL_RUN_OF_MARKS = re.compile(r"((?:[^\w\s]|[\uff9e\uff9f]){30})")
 _PLAIN_MARKS = {"‘": "'", "’": "'", "“": '"', "”": '"', "\u2010": "-", "\u00ad": ""}
 _FULL_STOPS = ".。।۔"
+_ENGLISH_ENDING = re.compile(r"(?:(?<=...)(?:ie[sd]|ing|e[sd]|(?<!s)s|[ye])|(?<=.....)(?:ic|ions?|anc[ey]|ant))$")
 
 
 def normalize(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
@@ -34,3 +36,17 @@ def fold(text: str) -> str:
 def fold_statement(text: str) -> str:
     """Two statements are the same if they fold alike, apart from a final full stop."""
     return fold(text).rstrip(f"{_FULL_STOPS} ")
+
+
+@lru_cache(maxsize=1 << 16)
+def stem(word: str) -> str:
+    """Return the start that a folded word's forms share: "allerg" for allergy, allergies and allergic.
+
+    It is rough on purpose, and needs no knowledge of the language.
+    """
+    if not word.isalpha():
+        return word
+    if word.isascii():
+        return _ENGLISH_ENDING.sub("", word)
+    is_korean = "가" <= word[0] <= "힣"  # one of its characters is a whole syllable
+    return word[:2] if is_korean else word[:5]

@@ -1,5 +1,7 @@
 """The `memstore` command."""
 
+import os
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
@@ -9,7 +11,7 @@ import click
 
 from memcommon import VERSION
 from memstore.entries import visible
-from memstore.errors import MemstoreError
+from memstore.errors import ForgetUnfinished, MemstoreError, StoreUnavailable
 from memstore.options import db_option
 from memstore.store import Store
 
@@ -30,8 +32,10 @@ _COMMANDS = {
     "export": "commands.transfer:export",
     "backup": "commands.backup:backup",
     "restore": "commands.backup:restore",
+    "log": "commands.log:log",
     "reindex": "recall.command:reindex",
 }
+_EXPECT_ENTRIES = ("list", "export", "backup")
 
 
 class _Commands(click.Group):
@@ -54,10 +58,46 @@ class _Commands(click.Group):
 
 @cache
 def _load(name: str) -> click.Command:
-    """The command, made to take --db after its name too."""
+    """Import a command, and give it what all share: --db after its name too, and the checks of the store."""
     command: click.Command = resolve_name(f"memstore.{_COMMANDS[name]}")
     command.params.append(click.Option(["--db"], hidden=True, expose_value=False, callback=_use_database))
+    assert command.callback
+    command.callback = _with_store_checks(command.callback)
     return command
+
+
+def _with_store_checks(callback: Callable[..., Any]) -> Callable[..., Any]:
+    def run(**arguments: Any) -> Any:
+        context = click.get_current_context()
+        _finish_forgets(context.obj)
+        if context.command.name in _EXPECT_ENTRIES:
+            _explain_new_volume(context.obj)
+        return callback(**arguments)
+
+    return run
+
+
+def _finish_forgets(store: Store) -> None:
+    try:
+        if store.database.path.exists() and store.has_unfinished_forget():
+            from memstore.copies import Copies  # seldom needed, and every command starts sooner without it
+
+            Copies(store).finish()
+    except ForgetUnfinished as error:
+        click.secho(f"Warning: an earlier forget is unfinished: {visible(str(error))}.", err=True, fg="yellow")
+    except StoreUnavailable:
+        pass  # the command reports that, or restores the store
+
+
+def _explain_new_volume(store: Store) -> None:
+    """Compose names its volumes after the project's folder, so a second checkout starts with an empty one."""
+    volume = os.environ.get("MEMSTORE_VOLUME")
+    if volume and not (store.database.path.exists() and store.revision().seq):
+        click.echo(
+            f"The volume {volume} holds no memory yet. If you had one in another folder, `docker volume ls` shows its "
+            "name: put the part before _memstore in .env as COMPOSE_PROJECT_NAME.",
+            err=True,
+        )
 
 
 def _use_database(ctx: click.Context, _: click.Parameter, path: str | None) -> None:

@@ -120,6 +120,10 @@ class Store:
                 always + rows.select(db, f"{_LIVE} AND kind = 'fact' AND importance < 3 {rank}", today(), room)
             )
 
+    def has_unfinished_forget(self) -> bool:
+        with self.database.reading() as db:
+            return db.execute("SELECT 1 FROM unfinished_forgets").fetchone() is not None
+
     def revision(self) -> Revision:
         """Cheap enough for every chat: while the file is unchanged, it costs one `stat`."""
         return self._revisions.current()

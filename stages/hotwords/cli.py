@@ -7,12 +7,13 @@ from typing import Any
 import click
 
 from hotwords import arrays
-from hotwords.database import HotwordsError, default_path
+from hotwords.database import HotwordsError
 from hotwords.forget import forget_all, forget_label, forget_words
 from hotwords.pseudo import pseudo_query
 from hotwords.terms import format_array
 from memcommon import VERSION
 from memcommon.decoding import ENCODINGS, decode
+from memcommon.paths import hotwords_db
 
 MAX_INPUT_BYTES = 16 << 20
 
@@ -37,7 +38,7 @@ def _check_label(_context: click.Context, _option: click.Parameter, label: str |
 @click.option(
     "--db",
     type=click.Path(dir_okay=False, path_type=Path),
-    default=default_path,
+    default=hotwords_db,
     show_default="$MEMDIR/hotwords.db",
     envvar="HOTWORDS_DB",
     show_envvar=True,

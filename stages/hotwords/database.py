@@ -1,12 +1,9 @@
 """Opens hotwords.db: checks that it is ours, creates its tables, and words its failures for the operator."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-
-from memcommon.paths import memdir
 
 APPLICATION_ID = int.from_bytes(b"hotw")
 FORMAT = 1
@@ -24,14 +21,17 @@ _UNINDEX = """
     UPDATE terms SET arrays = arrays - 1 WHERE term IN (SELECT key FROM json_each(old.terms));
     UPDATE totals SET arrays = arrays - 1;
 """
+_TRIGGERS_ON_CHANGE = (
+    f"CREATE TRIGGER array_removed AFTER DELETE ON arrays BEGIN {_UNINDEX} END",
+    f"CREATE TRIGGER array_changed AFTER UPDATE ON arrays BEGIN {_UNINDEX} {_INDEX} END",
+)
 _SCHEMA = (
     "CREATE TABLE arrays (id INTEGER PRIMARY KEY, label TEXT NOT NULL, created_at TEXT NOT NULL, terms TEXT NOT NULL)",
     "CREATE TABLE postings (term TEXT, array_id INTEGER, weight INTEGER, PRIMARY KEY (term, array_id)) WITHOUT ROWID",
     "CREATE TABLE terms (term TEXT PRIMARY KEY, arrays INTEGER NOT NULL) WITHOUT ROWID",
     "CREATE TABLE totals AS SELECT 0 AS arrays",  # count(*) would read the whole table
     f"CREATE TRIGGER array_added AFTER INSERT ON arrays BEGIN {_INDEX} END",
-    f"CREATE TRIGGER array_removed AFTER DELETE ON arrays BEGIN {_UNINDEX} END",
-    f"CREATE TRIGGER array_changed AFTER UPDATE ON arrays BEGIN {_UNINDEX} {_INDEX} END",
+    *_TRIGGERS_ON_CHANGE,
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT}",
 )
@@ -43,10 +43,6 @@ class HotwordsError(Exception):
 
 class ForeignDatabase(HotwordsError):
     """The file was not written by this program."""
-
-
-def default_path() -> Path:
-    return Path(os.environ.get("HOTWORDS_DB") or memdir() / "hotwords.db").expanduser()
 
 
 @contextmanager
@@ -75,6 +71,17 @@ def writing(path: Path, *, scrub: bool = False) -> Iterator[sqlite3.Connection]:
             yield db
         if scrub:
             db.execute("VACUUM")
+
+
+@contextmanager
+def unindexed(db: sqlite3.Connection) -> Iterator[None]:
+    """Let the block change many arrays and mend `postings` and `terms` itself. The triggers would redo each array."""
+    db.execute("DROP TRIGGER array_removed")
+    db.execute("DROP TRIGGER array_changed")
+    yield
+    db.execute("UPDATE totals SET arrays = (SELECT count(*) FROM arrays)")
+    for trigger in _TRIGGERS_ON_CHANGE:
+        db.execute(trigger)
 
 
 @contextmanager

@@ -1,17 +1,21 @@
 """Removes arrays or terms, and every trace of them in the file. A store that is not there is not created."""
 
 import json
+import sqlite3
 from collections.abc import Iterable
 from pathlib import Path
 
 from hotwords.arrays import encode
-from hotwords.database import default_path, writing
-from hotwords.spelling import number_forms
+from hotwords.database import unindexed, writing
 from hotwords.terms import words_in
+from memcommon.text import stem
+
+_MOST_STEMS_TO_LOOK_FOR = 200  # beyond that, splitting every stored term is quicker
+_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 def forget_label(label: str, path: Path) -> int:
-    """A final `*` stands for any ending. Returns how many arrays went."""
+    """Remove the arrays with that label, and return how many went. A final `*` stands for any ending."""
     with writing(path, scrub=True) as db:
         if label.endswith("*"):
             return db.execute("DELETE FROM arrays WHERE instr(label, ?) = 1", [label[:-1]]).rowcount
@@ -19,30 +23,38 @@ def forget_label(label: str, path: Path) -> int:
 
 
 def forget_all(path: Path) -> int:
-    """Returns how many arrays went."""
-    with writing(path, scrub=True) as db:
-        # Emptying the index first leaves the triggers nothing to do.
+    """Remove every array, and return how many went."""
+    with writing(path, scrub=True) as db, unindexed(db):
         db.execute("DELETE FROM postings")
         db.execute("DELETE FROM terms")
         return db.execute("DELETE FROM arrays").rowcount
 
 
-def forget_words(texts: Iterable[str], path: Path | None = None) -> int:
-    """Takes the texts' words out of every array, with their plurals and compounds. Returns how many arrays changed.
+def forget_words(texts: Iterable[str], path: Path) -> int:
+    """Take the texts' words out of every array, in all their forms and compounds. Return how many arrays changed.
 
     Nothing shows which replies repeated a fact, so this errs on the side of removing too much.
     """
-    words = {form for text in texts for word in words_in(text) for form in number_forms(word)}
-    with writing(path or default_path(), scrub=True) as db:
-        doomed = {term for (term,) in db.execute("SELECT term FROM terms") if not words.isdisjoint(words_in(term))}
+    stems = {stem(word) for text in texts for word in words_in(text)}
+    with writing(path, scrub=True) as db, unindexed(db):
+        terms = _terms_with(db, stems)
+        listed = [json.dumps([*terms])]
         holders = db.execute(
-            """SELECT id, terms FROM arrays
-            WHERE id IN (SELECT array_id FROM postings WHERE term IN (SELECT value FROM json_each(?)))""",
-            [json.dumps([*doomed])],
+            f"SELECT id, terms FROM arrays WHERE id IN (SELECT array_id FROM postings WHERE term {_AMONG})", listed
         ).fetchall()
-        for array_id, terms in holders:
-            if kept := {term: weight for term, weight in json.loads(terms).items() if term not in doomed}:
+        for array_id, array in holders:
+            kept = {term: weight for term, weight in json.loads(array).items() if term not in terms}
+            if kept:
                 db.execute("UPDATE arrays SET terms = ? WHERE id = ?", [encode(kept), array_id])
             else:
                 db.execute("DELETE FROM arrays WHERE id = ?", [array_id])
+        db.execute(f"DELETE FROM postings WHERE term {_AMONG}", listed)
+        db.execute(f"DELETE FROM terms WHERE term {_AMONG}", listed)
         return len(holders)
+
+
+def _terms_with(db: sqlite3.Connection, stems: set[str]) -> set[str]:
+    terms = [term for (term,) in db.execute("SELECT term FROM terms")]
+    if len(stems) <= _MOST_STEMS_TO_LOOK_FOR:
+        terms = [term for each in stems for term in terms if each in term]
+    return {term for term in terms if not stems.isdisjoint(map(stem, words_in(term)))}

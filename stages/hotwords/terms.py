@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from hotwords.stopwords import STOPWORDS
+from memcommon.text import plain
 
 MAX_TERMS = 64
 MAX_TERM_CHARS = 48  # anything longer is a hash or a blob
@@ -54,7 +55,7 @@ def format_array(array: Array) -> str:
 
 
 def _tokens(text: str) -> Iterator[str]:
-    text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("\u2010", "-").replace("\u00ad", "")
+    text = plain(text)
     for noise in (_ADDRESS_SCHEME, _NEGATION, _CLITIC):
         text = noise.sub(" ", text)
     text = _UNSPACED.sub(_space_out, text)

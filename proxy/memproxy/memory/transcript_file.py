@@ -1,23 +1,55 @@
-"""Writes a conversation in a form that the proposer reads."""
+"""Writes a terminal chat turn by turn, in a form that the proposer reads and a forget reaches."""
 
-import json
-import os
-import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from memcommon.paths import memstore_db
+from memstore.copies import Copies, chats
+from memstore.store import Revision, Store
 
-def write_transcript(path: Path, messages: Sequence[Mapping[str, Any]]) -> None:
-    """Replace the file in one step, so that a reader or a kill never meets half of it."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    text = json.dumps({"messages": messages}, ensure_ascii=False, indent=1)
-    with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as folder:
-        draft = Path(folder, "draft")
-        draft.touch(mode=0o600)
-        with draft.open("wb") as file:
-            # For half of a surrogate pair, backslashreplace writes exactly JSON's escape.
-            file.write(text.encode(errors="backslashreplace") + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+
+class TranscriptFile:
+    """Each turn is added to the file as it then is, so that a turn which a forget has blanked stays blank.
+
+    The methods raise OSError or StoreUnavailable.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._store = Store(memstore_db())
+        self._asked_at: Revision | None = None
+
+    def add_question(self, text: str) -> None:
+        if self._store.database.path.exists():
+            self._asked_at = self._store.revision()
+        self._add({"role": "user", "content": text})
+
+    def add_reply(self, text: str) -> None:
+        self._add({"role": "assistant", "content": text})
+
+    def _add(self, turn: dict[str, str]) -> None:
+        with self._unless_forgotten() as allowed:
+            turns = self._turns()
+            is_asked_again = turns[-1:] == [turn]  # as after a failure
+            if allowed and not is_asked_again:
+                chats.write(self.path, {"messages": [*turns, turn]})
+
+    def _turns(self) -> list[dict[str, str]]:
+        transcript = chats.read(self.path) if self.path.exists() else None
+        return transcript["messages"] if transcript else []
+
+    @contextmanager
+    def _unless_forgotten(self) -> Iterator[bool]:
+        if self._asked_at is None:  # the memory is on another machine
+            yield True
+            return
+        copies = Copies(self._store)
+        copies.register("chats", self.path.parent)
+        with copies.unless_forgotten_since(self._asked_at) as allowed:
+            yield allowed
+
+
+def write_transcript(path: Path, messages: list[dict[str, Any]]) -> None:
+    chats.write(path, {"messages": messages})

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from memcommon.options import prefixed_option, with_options
 from memcommon.paths import memdir
 
 _IN_WHEEL = Path(__file__).with_name("bundled")
@@ -31,12 +32,11 @@ def default_folder() -> Path:
     return own if own.is_dir() else BUNDLED
 
 
-_option = functools.partial(click.option, show_envvar=True)
+_option = functools.partial(prefixed_option, "MEMPROXY")
 _OPTIONS = (
     _option(
         "--stages",
         metavar="DIR|none",
-        envvar="MEMPROXY_STAGES",
         default=default_folder,
         show_default="$MEMDIR/stages if it exists, else the bundled stages",
         help="The folder of stage programs. `none` switches stages off.",
@@ -44,7 +44,6 @@ _OPTIONS = (
     _option(
         "--control",
         type=click.Path(dir_okay=False, path_type=Path),
-        envvar="MEMPROXY_CONTROL",
         show_default="stages.control in the stages folder",
         help="The file that switches single stages off, reorders them or sets their timeouts.",
     ),
@@ -52,15 +51,12 @@ _OPTIONS = (
         "--stage-timeout",
         metavar="SECONDS",
         type=click.FloatRange(min=0, min_open=True),
-        envvar="MEMPROXY_STAGE_TIMEOUT",
         default=DEFAULT_TIMEOUT,
-        show_default=True,
         help="How long a stage may take before it is stopped.",
     ),
     _option(
         "--stage-python",
         metavar="PATH",
-        envvar="MEMPROXY_STAGE_PYTHON",
         default=sys.executable,
         show_default="this Python",
         help="The Python that runs .py stages.",
@@ -68,7 +64,6 @@ _OPTIONS = (
     _option(
         "--python",
         metavar="PATH",
-        envvar="MEMPROXY_PYTHON",
         default=sys.executable,
         show_default="this Python",
         help="What stages get as `sql_python`.",
@@ -76,7 +71,6 @@ _OPTIONS = (
     _option(
         "--home",
         type=click.Path(file_okay=False, readable=False, path_type=Path),  # the scan warns of that, and chats go on
-        envvar="MEMPROXY_HOME",
         default=memdir,
         show_default="$MEMDIR",
         help="What stages get as `home`, and where the files that they name with @needs are looked for.",
@@ -102,7 +96,7 @@ def stage_options(command: Callable[..., Any]) -> Callable[..., Any]:
         settings = StageSettings(folder, control and _full(control), stage_timeout, stage_python, python, _full(home))
         return command(*args, stages=settings, **others)
 
-    return functools.reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), with_settings)
+    return with_options(*_OPTIONS)(with_settings)
 
 
 def _full(path: Path) -> Path:

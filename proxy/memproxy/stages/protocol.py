@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from memcommon import VERSION
+from memcommon.nesting import nests_deeper
 from memproxy.stages.header import AFTER_REPLY, BEFORE_MODEL
 from memproxy.stages.options import StageSettings
 
@@ -15,7 +16,11 @@ _EXCERPT_CHARS = 80
 
 
 class BadOutput(Exception):
-    """The message says what the stage printed in place of a usable object."""
+    """The message says why the stage's output cannot be used, and holds none of it."""
+
+    def __init__(self, message: str, excerpt: str = "") -> None:
+        super().__init__(message)
+        self.excerpt = excerpt
 
 
 @dataclass
@@ -58,21 +63,14 @@ def parse_output(stdout: bytes) -> dict[str, Any]:
         output = None
     if not isinstance(output, dict):
         excerpt = stdout.decode(errors="replace").strip()[:_EXCERPT_CHARS]
-        raise BadOutput(f"its output is not a JSON object: {excerpt!r}")
-    if _nests_too_deep(output):
+        raise BadOutput("its output is not a JSON object", repr(excerpt))
+    if nests_deeper(output, MAX_NESTING):
         raise BadOutput(f"its output nests more than {MAX_NESTING} levels deep")
     for key in ACTED_ON:
-        if isinstance(text := output.get(key), str):
+        text = output.get(key)
+        if isinstance(text, str):
             # llama-server refuses a whole chat over one lone surrogate.
             output[key] = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         elif text is not None:
             raise BadOutput(f"its {key!r} is not a string")
     return output
-
-
-def _nests_too_deep(output: dict[str, Any]) -> bool:
-    level: list[Any] = [output]
-    for _ in range(MAX_NESTING):
-        values = (value for parent in level for value in (parent.values() if isinstance(parent, dict) else parent))
-        level = [value for value in values if isinstance(value, dict | list)]
-    return bool(level)

@@ -21,7 +21,8 @@ from memstore.wording import count_of
 def backup(store: Store, file: str) -> None:
     """Copy the whole store, to a new FILE or to standard output.
 
-    If FILE is a folder, the backup gets a dated name in it. A later forget does not reach a backup.
+    If FILE is a folder, the backup gets a dated name in it. An empty store is refused.
+    A later forget does not reach a backup.
     """
     if file == "-" and sys.stdout.isatty():
         raise click.UsageError("A backup is not text: give a FILE, or send the output to one with > FILE.")
@@ -33,6 +34,8 @@ def backup(store: Store, file: str) -> None:
     elif file.endswith("/"):
         raise BadInput(f"there is no folder {file}")
     data, entries = make_backup(store.database)
+    if not entries:
+        raise BadInput(f"the store {store.database.path} is empty, so no backup was made")
     files.write(file, [data])
     hint(f"Backed up {count_of(entries)}{'' if file == '-' else ' to ' + visible(file)}.")
 

@@ -5,9 +5,8 @@ from typing import Any
 import click
 
 from memstore.commands.display import hint, report
-from memstore.entries import KINDS, Entry, Kind
+from memstore.entries import KINDS, Kind
 from memstore.operations import Operations
-from memstore.recall.safety import concerns_safety
 from memstore.store import Filter, Store
 from memstore.wording import count_of
 
@@ -40,8 +39,6 @@ def add(store: Store, /, words: tuple[str, ...], replacing: tuple[int, ...], **o
     entry, outcome, replaced = Operations(store).add(_text(words), replacing=replacing, **changes)
     report(_ADD_VERBS[outcome], [entry])
     report("Rejected", replaced)
-    if "importance" not in changes:
-        _suggest_importance([entry])
 
 
 @click.command()
@@ -71,8 +68,6 @@ def approve(
             f"{count_of(len(corrections), 'correction', 'corrections')} will stand in every chat: "
             f"{', '.join(corrections)}. `memstore edit ID --kind fact` makes one an ordinary fact."
         )
-    if not options["importance"]:
-        _suggest_importance(approved)
 
 
 @click.command()
@@ -112,11 +107,6 @@ def forget(store: Store, ids: tuple[int, ...], source: str | None) -> None:
         raise click.UsageError("Give either the ids to forget or --source.")
     operations = Operations(store)
     report("Forgot", operations.forget_source(source) if source else operations.forget(ids))
-
-
-def _suggest_importance(entries: list[Entry]) -> None:
-    if ids := [str(entry.id) for entry in entries if entry.importance < 3 and concerns_safety(entry.text)]:
-        hint(f"Health and safety facts should stand in every chat: `memstore approve {' '.join(ids)} --importance 3`.")
 
 
 def _text(words: tuple[str, ...]) -> str:

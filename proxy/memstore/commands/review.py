@@ -3,16 +3,17 @@
 from collections import Counter, deque
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import click
 
 from memstore.commands.card import card
 from memstore.commands.display import hint, line
 from memstore.commands.keyboard import ask_key, ask_line
-from memstore.entries import Entry, Status, visible
+from memstore.dates import suggested_expiry
+from memstore.entries import Entry, visible
 from memstore.errors import BadInput
 from memstore.inbox import Inbox
+from memstore.operations import Operations
 from memstore.options import proposals_option
 from memstore.recall.options import model_option
 from memstore.recall.recaller import Recaller
@@ -54,6 +55,7 @@ def review(store: Store, source: str | None, proposals: Path, embedding_model: s
 class _Review:
     def __init__(self, store: Store, recaller: Recaller, pending: list[int]) -> None:
         self._store = store
+        self._operations = Operations(store)
         self._recaller = recaller
         self._queue = deque(pending)
         self._done: list[tuple[int, Decision | None]] = []  # with None for a skip
@@ -96,22 +98,23 @@ class _Review:
         """Returns whether the card on the screen is done with."""
         match key:
             case "a":
-                self._decide(entry, "approved")
+                self._note(self._operations.approve([entry.id]))
             case "1" | "2" | "3":
-                self._decide(entry, "approved", importance=int(key))
+                self._note(self._operations.approve([entry.id], importance=int(key)))
             case "o":
-                self._decide(entry, "approved", replacing=[_choose(similar).id])
+                self._note(self._operations.replace([_choose(similar).id], by=entry.id))
             case "r":
-                self._decide(entry, "rejected")
+                self._note(self._operations.reject([entry.id]))
             case "s":
                 self._done.append((self._queue.popleft(), None))
             case "e":
-                self._store.update([entry.id], text=ask_line("Text: ", entry.text) or entry.text)
+                self._operations.edit([entry.id], text=ask_line("Text: ", entry.text) or entry.text)
             case "k":
-                self._store.update([entry.id], kind="fact" if entry.kind == "correction" else "correction")
+                self._operations.edit([entry.id], kind="fact" if entry.kind == "correction" else "correction")
             case "x":
-                last_day = ask_line("Last day to send it (YYYY-MM-DD, or nothing for none): ", entry.expires_on or "")
-                self._store.update([entry.id], expires_on=last_day)
+                offered = entry.expires_on or suggested_expiry(entry.text, entry.said_on) or ""
+                last_day = ask_line("Last day to send it (YYYY-MM-DD, or nothing for none): ", offered)
+                self._operations.edit([entry.id], expires_on=last_day)
             case "u":
                 self._undo()
             case "q":
@@ -121,8 +124,7 @@ class _Review:
                 return False
         return True
 
-    def _decide(self, entry: Entry, status: Status, **options: Any) -> None:
-        decision = self._store.decide(status, [entry.id], **options)
+    def _note(self, decision: Decision) -> None:
         self._done.append((self._queue.popleft(), decision))
         for decided in self._store.get_many(decision.ids) + self._store.get_many(decision.replaced):
             colour = "green" if decided.status == "approved" else "red"
@@ -132,7 +134,7 @@ class _Review:
         if not self._done:
             raise BadInput("there is nothing to undo")
         entry_id, decision = self._done.pop()
-        if decision and entry_id not in self._store.undo(decision):
+        if decision and entry_id not in self._operations.undo(decision):
             raise BadInput(f"entry {entry_id} has since been changed elsewhere")
         self._queue.appendleft(entry_id)
 

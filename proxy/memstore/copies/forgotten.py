@@ -1,38 +1,114 @@
-"""Tells whether a text repeats what was forgotten."""
+"""Tells whether a text repeats what was forgotten.
+
+A text does if it holds an entry or its quote word for word, or one of the entry's telling words (a name, a medicine,
+a PIN), or most of its everyday words in one sentence. In doubt it does: a lost turn is cheaper than a kept secret.
+"""
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
 
-from memcommon.text import fold
+from memcommon.text import fold, stem
+from memstore.copies.vocabulary import content_words, is_telling, split_words
 
-# Thai, Japanese and Chinese put no spaces between words, so there each character counts as one.
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+_SENTENCE_END = re.compile(r"[.!?]\s|。")
+_MOST_CLUES = 64  # beyond that, looking for each in a text is slower than splitting it into words
+_MOST_ENTRIES_PER_WORD = 200  # bounds the work when a whole source is forgotten
 
 
-def _words(text: str) -> str:
-    """Each followed by a space, so that no word is the start of another."""
-    return " ".join([*_WORD.findall(fold(text)), ""])
+class Forgotten:
+    """What a forget asks every copy to give up."""
+
+    def __init__(
+        self,
+        ids: Iterable[int],
+        texts: Iterable[str],
+        quotes: Iterable[str] = (),
+        *,
+        kept_texts: Iterable[str] = (),
+        store_replaced: bool = False,
+    ) -> None:
+        """A word that one of the `kept_texts` holds, such as a sister's name, gives nothing away by itself."""
+        self.ids = frozenset(ids)
+        self.texts = [text for text in texts if text]  # each wording that the entries ever had
+        self.quotes = [quote for quote in quotes if quote]
+        # Nothing shows what the old store held, so a copy that can be made again must go whole.
+        self.store_replaced = store_replaced
+
+        self._phrases = _Phrases([*self.texts, *self.quotes])
+        self._telling: set[str] = set()
+        self._entries_by_stem: defaultdict[str, list[int]] = defaultdict(list)
+        self._stems_needed: list[int] = []
+        for text in self.texts:
+            self._learn(text)
+        self._clues = {*self._entries_by_stem, *self._telling, *self._phrases.longest_words()}
+        self._spare_words_of(kept_texts)
+
+    def is_repeated_in(self, text: str) -> bool:
+        folded = fold(text)
+        if not _may_hold_any(folded, self._clues):
+            return False
+        if self._phrases.occur_in(folded):
+            return True
+        return any(map(self._is_reworded_in, _SENTENCE_END.split(folded)))
+
+    def other_words_of(self, text: str) -> str:
+        return " ".join(word for word in content_words(fold(text)) if stem(word) not in self._entries_by_stem)
+
+    def _learn(self, text: str) -> None:
+        words = content_words(fold(text))
+        self._telling.update(stem(word) for word in words if is_telling(word))
+        stems = set(map(stem, words))
+        for each in stems:
+            self._entries_by_stem[each].append(len(self._stems_needed))
+        self._stems_needed.append(len(stems) // 2 + 1)
+
+    def _spare_words_of(self, kept_texts: Iterable[str]) -> None:
+        for text in kept_texts:
+            if not self._telling:
+                return
+            folded = fold(text)
+            if _may_hold_any(folded, self._telling):
+                self._telling.difference_update(map(stem, content_words(folded)))
+
+    def _is_reworded_in(self, sentence: str) -> bool:
+        stems = set(map(stem, content_words(sentence)))
+        if not self._telling.isdisjoint(stems):
+            return True
+        shared: Counter[int] = Counter()
+        for each in stems:
+            shared.update(self._entries_by_stem.get(each, [])[:_MOST_ENTRIES_PER_WORD])
+        return any(count >= self._stems_needed[entry] for entry, count in shared.items())
+
+
+def _may_hold_any(folded: str, clues: Collection[str]) -> bool:
+    return len(clues) > _MOST_CLUES or any(clue in folded for clue in clues)
 
 
 class _Phrases:
-    """A sorted list, so that forgetting many entries takes one pass over the rest, and little memory."""
+    """A sorted list, so that forgetting many entries takes one pass over a text, and little memory."""
 
     def __init__(self, phrases: Iterable[str]) -> None:
         # With none that starts with another, only the phrase that sorts just before a text can start it.
         self._sorted: list[str] = []
-        for phrase in sorted(filter(None, map(_words, phrases))):
-            if not self._one_starts(phrase):
+        for phrase in sorted(_spaced(fold(phrase)) for phrase in phrases):
+            if phrase and not self._one_starts(phrase):
                 self._sorted.append(phrase)
         self._first_words = {phrase.partition(" ")[0] for phrase in self._sorted}
+        self._longest = max(map(len, self._sorted), default=0)
 
-    def occur_in(self, text: str) -> bool:
-        words, at = _words(text) if self._sorted else "", 0
+    def longest_words(self) -> set[str]:
+        """A text that holds none of these holds no phrase."""
+        return {max(phrase.split(), key=len) for phrase in self._sorted}
+
+    def occur_in(self, folded: str) -> bool:
+        words = _spaced(folded)
+        start = 0
         for word in words.split():
-            if word in self._first_words and self._one_starts(words[at:]):
+            if word in self._first_words and self._one_starts(words[start : start + self._longest]):
                 return True
-            at += len(word) + 1
+            start += len(word) + 1
         return False
 
     def _one_starts(self, words: str) -> bool:
@@ -40,18 +116,6 @@ class _Phrases:
         return place > 0 and words.startswith(self._sorted[place - 1])
 
 
-class Forgotten:
-    """What a forget asks every copy to give up."""
-
-    def __init__(
-        self, ids: Iterable[int], texts: Iterable[str], quotes: Iterable[str] = (), *, store_replaced: bool = False
-    ) -> None:
-        self.ids = frozenset(ids)
-        self.texts = [text for text in texts if text]  # each wording that the entries ever had
-        # Nothing shows what the old store held, so a copy that can be made again must go whole.
-        self.store_replaced = store_replaced
-        self._phrases = _Phrases([*self.texts, *quotes])
-
-    def is_repeated_in(self, text: str) -> bool:
-        """Whether the text repeats a forgotten entry, verbatim or in other words."""
-        return self._phrases.occur_in(text)
+def _spaced(folded: str) -> str:
+    """Each word is followed by a space, so that none is taken for the start of another."""
+    return " ".join([*split_words(folded), ""])

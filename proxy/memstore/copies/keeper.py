@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memcommon.files import private
-from memstore.copies import evidence
+from memstore.copies import evidence, leftovers
 from memstore.copies.forgotten import Forgotten
 from memstore.copies.kinds import KINDS
 from memstore.copies.places import Place, Places
@@ -39,18 +39,17 @@ class Copies:
             self._places.add(place)
 
     @contextmanager
-    def unless_forgotten_since(self, revision: Revision) -> Iterator[bool]:
+    def unless_forgotten_since(self, revision: Revision | None) -> Iterator[bool]:
         """Say whether text that is as old as the revision may be written. Forgets wait for the block, and then clean
-        up after it. The block must not call `finish` or `register`.
+        up after it. None stands for text that is new. The block must not call `finish` or `register`.
         """
         with self._locked(fcntl.LOCK_SH):
-            yield self._store.revision().last_forget == revision.last_forget
+            yield revision is None or self._store.revision().last_forget == revision.last_forget
 
     def finish(self) -> bool:
         """Finish the unfinished forgets, or wait for the process that is at it. Return whether there were any."""
-        with self._database.reading() as db:
-            if not _last_unfinished(db):
-                return False
+        if not self._store.has_unfinished_forget():
+            return False
         try:
             with self._locked(fcntl.LOCK_EX):
                 self._finish()
@@ -70,6 +69,7 @@ class Copies:
 
         with self._database.writing() as db:
             evidence.forget(db, forgotten)
+        leftovers.forget(self._database.path.resolve(), forgotten)
         self._clean_places(forgotten)
 
         # The text goes before the file is rewritten, and the rows only after, in case the rewrite is cut short.
@@ -116,5 +116,6 @@ def _read_unfinished(db: sqlite3.Connection) -> Forgotten:
         ids - {None},
         texts=[text for _, text, _ in rows],
         quotes=[quote for _, _, quote in rows],
+        kept_texts=(text for (text,) in db.execute("SELECT text FROM entries WHERE status = 'approved'")),
         store_replaced=None in ids,
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from memstore.copies import hot_words
+from memstore.copies import chats, hot_words, log_files, proposals
 from memstore.copies.forgotten import Forgotten
 
 
@@ -15,6 +15,10 @@ class Kind(NamedTuple):
     forget: Callable[[Path, Forgotten], None]
 
 
+# Chats come before proposals: the proposer writes a proposal only while its passage is still in the chat.
 KINDS = {
+    "log": Kind(log_files.default_place, log_files.forget),
+    "chats": Kind(chats.default_place, chats.forget),
+    "proposals": Kind(proposals.default_place, proposals.forget),
     "hot words": Kind(hot_words.default_place, hot_words.forget),
 }

@@ -25,10 +25,12 @@ class Places:
         self._file = database.with_name(f"{database.name}.copies")
 
     def existing(self) -> list[Place]:
+        """List the places in the order of KINDS."""
         places = self._registered()
         if self._database == memstore_db().resolve():
             places += [Place(name, kind.default_place().resolve()) for name, kind in KINDS.items()]
-        return [place for place in dict.fromkeys(places) if place.kind in KINDS and place.path.exists()]
+        existing = [place for place in dict.fromkeys(places) if place.path.exists()]
+        return [place for kind in KINDS for place in existing if place.kind == kind]
 
     def __contains__(self, place: Place) -> bool:
         return place in self._registered()

@@ -5,14 +5,15 @@ from contextlib import closing
 import pytest
 
 from hotwords.arrays import add, newest
-from hotwords.database import HotwordsError, default_path
+from hotwords.database import HotwordsError
 from hotwords.forget import forget_all
+from memcommon.paths import hotwords_db
 
 
 def test_the_variable_wins_over_memdir(db, monkeypatch, tmp_path):
-    assert default_path() == db
+    assert hotwords_db() == db
     monkeypatch.setenv("HOTWORDS_DB", str(tmp_path / "other.db"))
-    assert default_path() == tmp_path / "other.db"
+    assert hotwords_db() == tmp_path / "other.db"
 
 
 def test_only_the_owner_can_read_the_store(db):

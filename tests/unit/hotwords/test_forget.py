@@ -25,7 +25,7 @@ def test_no_way_of_forgetting_leaves_a_trace(db):
             words = [f"{chance.randrange(9999)}{label}" for _ in range(8)]
             insert(connection, hot_terms(" ".join([*words, f"penicillin-{number % 7}"])), label)
     for secret, forget, count in (
-        (b"penicillin", lambda: forget_words(["I am allergic to Penicillin."]), 1500),
+        (b"penicillin", lambda: forget_words(["I am allergic to Penicillin."], db), 1500),
         (b"diary", lambda: forget_label("diary", db), 750),
         (b"proxy", lambda: forget_all(db), 750),
     ):
@@ -50,7 +50,7 @@ def test_a_label_is_matched_as_text(db):
 
 
 def test_forgetting_creates_no_store(db):
-    assert forget_words(["compost"]) == forget_all(db) == 0
+    assert forget_words(["compost"], db) == forget_all(db) == 0
     assert not db.parent.exists()
 
 

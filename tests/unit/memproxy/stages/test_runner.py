@@ -96,7 +96,9 @@ def test_a_skip_is_logged_with_its_reason(runner, write_stage, caplog, body, rea
     write_stage("a.py", body)
     assert ask(runner).runs[0].skipped == reason
     assert "a.py: SKIPPED" in caplog.messages[-1]
-    assert caplog.messages[-1].endswith(reason)
+    cause, _, printed = reason.partition(": ")
+    assert cause in caplog.messages[-1]
+    assert printed not in caplog.messages[-1].partition("SKIPPED")[2]
 
 
 def test_the_control_file_sets_the_timeout_and_switches_off(runner, folder, write_stage):

@@ -36,6 +36,20 @@ def test_a_missing_store_is_not_backed_up_as_empty(memstore):
     assert "there is no store" in memstore("backup", status=1).stderr
 
 
+def test_an_empty_store_is_not_backed_up(store, memstore, tmp_path):
+    assert store.count() == 0
+    assert "is empty" in memstore("backup", tmp_path, status=1).stderr
+    assert not list(tmp_path.glob("*.db"))
+
+
+@pytest.mark.parametrize(("command", "status"), [("list", 0), ("export", 0), ("backup", 1)])
+def test_a_new_volume_does_not_look_like_lost_memory(memstore, monkeypatch, command, status):
+    monkeypatch.setenv("MEMSTORE_VOLUME", "renamed_memstore")
+    assert "renamed_memstore holds no memory yet" in memstore(command, status=status).stderr
+    memstore("add", "I use Vim")
+    assert "volume" not in memstore(command).stderr
+
+
 def test_restore_loses_nothing_without_force(backup, store, memstore):
     store.add(Draft("newer"))
     store.update([2], status="approved")

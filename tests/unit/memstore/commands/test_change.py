@@ -29,11 +29,11 @@ def test_approve_replaces_in_one_step(memstore, store):
     assert memstore("approve", 2, "--replace", 1).stdout == "Approved 2  Leeds\nRejected 1  [rejected] York\n"
 
 
-def test_importance_3_is_suggested_for_health_and_never_set(memstore, store):
-    assert "`memstore approve 1 --importance 3`" in memstore("add", "I am allergic to peanuts").stderr
-    assert store.get(1).importance == 2
-    assert memstore("approve", 1, "--importance", 3).stderr == ""
-    assert memstore("add", "I use Vim").stderr == ""
+def test_an_importance_counts_as_set_only_when_it_is_given(memstore, store):
+    memstore("add", "I am allergic to peanuts")
+    assert not store.get(1).importance_set
+    assert "Changed" in memstore("add", "I am allergic to peanuts", "--importance", 3).stdout
+    assert (store.get(1).importance, store.get(1).importance_set) == (3, True)
 
 
 def test_approve_all_leaves_the_rejected_and_points_out_corrections(memstore, store):
