@@ -20,6 +20,7 @@ ORIGINS: tuple[Origin, ...] = get_args(Origin)
 STATUSES: tuple[Status, ...] = get_args(Status)
 IMPORTANCES = (1, 2, 3)
 DEFAULT_IMPORTANCE = 2
+TOP_IMPORTANCE = 3
 DEFAULT_STANDING_LIMIT = 20
 MAX_TEXT_CHARS = 2_000
 MAX_EVIDENCE_CHARS = 20_000
@@ -91,8 +92,7 @@ def checked(draft: Draft) -> Draft:
     check_choice("origin", draft.origin, ORIGINS)
     check_choice("status", draft.status, STATUSES)
     check_choice("importance", draft.importance, IMPORTANCES)
-    if not isinstance(draft.importance_set, bool):
-        raise BadInput(f"importance_set must be true or false, not {reprlib.repr(draft.importance_set)}")
+    _check_flag("importance_set", draft.importance_set)
     for field in ("quote", "source_id", "sentence"):
         _check_string(field, getattr(draft, field), MAX_EVIDENCE_CHARS)
     for warning in draft.warnings:
@@ -122,6 +122,8 @@ def checked_changes(changes: dict[str, Any]) -> dict[str, Any]:
     for field, value in changes.items():
         if field == "text":
             cleaned[field] = clean_text(value)
+        elif field == "importance_set":
+            _check_flag(field, value)
         elif field in _DATES:
             cleaned[field] = clean_date(value, field)
         else:
@@ -164,6 +166,11 @@ def timestamp(moment: datetime) -> str:
 def check_choice(field: str, value: Any, allowed: tuple[Any, ...]) -> None:
     if value not in allowed or isinstance(value, bool):
         raise BadInput(f"{field} must be one of {', '.join(map(str, allowed))}, not {reprlib.repr(value)}")
+
+
+def _check_flag(field: str, value: Any) -> None:
+    if not isinstance(value, bool):
+        raise BadInput(f"{field} must be true or false, not {reprlib.repr(value)}")
 
 
 def _check_string(field: str, value: Any, limit: int) -> None:

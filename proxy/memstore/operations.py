@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from memstore.backups import Restored, restore_backup
 from memstore.copies import Copies
-from memstore.entries import Draft, Entry, Kind, checked_changes, today
+from memstore.entries import DEFAULT_IMPORTANCE, TOP_IMPORTANCE, Draft, Entry, Kind, checked_changes, today
 from memstore.errors import BadInput, NoSuchEntry
 from memstore.store import Decision, Filter, Store
 
@@ -73,6 +73,16 @@ class Operations:
         if not given:
             raise BadInput("give at least one of text, kind, importance, expires_on, said_on")
         return self.store.update(ids, **given)
+
+    def pin(self, ids: Sequence[int]) -> list[Entry]:
+        """Have the entries stand in every chat."""
+        return self.edit(ids, importance=TOP_IMPORTANCE)
+
+    def unpin(self, ids: Sequence[int]) -> list[Entry]:
+        """Leave it to the default rules again whether pinned entries stand. Others are not touched."""
+        pinned = self.store.ids(Filter(importance=TOP_IMPORTANCE, ids=ids))
+        self.store.update(pinned, importance=DEFAULT_IMPORTANCE, importance_set=False)
+        return self.store.get_many(ids)
 
     def forget(self, ids: Sequence[int]) -> list[Entry]:
         """Erase the entries and every copy of their text. ForgetUnfinished says that a copy could not be cleaned."""

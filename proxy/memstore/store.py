@@ -200,6 +200,6 @@ def _edit(db: sqlite3.Connection, ids: Sequence[int], changes: dict[str, Any]) -
             raise BadInput(f"entry {twin.id} ({twin.status}) has that text already")
         changes = changes | {"fingerprint": fingerprint(changes["text"])}
     if "importance" in changes:
-        changes = changes | {"importance_set": True}
+        changes = {"importance_set": True} | changes
     if changes:
         rows.update(db, ids, **changes)

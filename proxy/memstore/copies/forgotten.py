@@ -29,7 +29,7 @@ class Forgotten:
         kept_texts: Iterable[str] = (),
         store_replaced: bool = False,
     ) -> None:
-        """A word that one of the `kept_texts` holds, such as a sister's name, gives nothing away by itself."""
+        """A word that one of the `kept_texts` holds, such as a sister's name, tells only beside a second one."""
         self.ids = frozenset(ids)
         self.texts = [text for text in texts if text]  # each wording that the entries ever had
         self.quotes = [quote for quote in quotes if quote]
@@ -37,16 +37,20 @@ class Forgotten:
         self.store_replaced = store_replaced
 
         self._phrases = _Phrases([*self.texts, *self.quotes])
+        self._symbols = {fold(text) for text in self.texts if not text.isascii() and not split_words(text)}
         self._telling: set[str] = set()
         self._entries_by_stem: defaultdict[str, list[int]] = defaultdict(list)
         self._stems_needed: list[int] = []
         for text in self.texts:
             self._learn(text)
-        self._clues = {*self._entries_by_stem, *self._telling, *self._phrases.longest_words()}
-        self._spare_words_of(kept_texts)
+        self._clues = {*self._entries_by_stem, *self._phrases.longest_words()}
+        self._half_telling = self._telling_words_in(kept_texts)
+        self._telling -= self._half_telling
 
     def is_repeated_in(self, text: str) -> bool:
         folded = fold(text)
+        if any(symbols in folded for symbols in self._symbols):  # an entry may be one emoji
+            return True
         if not _may_hold_any(folded, self._clues):
             return False
         if self._phrases.occur_in(folded):
@@ -64,17 +68,19 @@ class Forgotten:
             self._entries_by_stem[each].append(len(self._stems_needed))
         self._stems_needed.append(len(stems) // 2 + 1)
 
-    def _spare_words_of(self, kept_texts: Iterable[str]) -> None:
-        for text in kept_texts:
-            if not self._telling:
-                return
+    def _telling_words_in(self, texts: Iterable[str]) -> set[str]:
+        not_found = set(self._telling)
+        for text in texts:
+            if not not_found:
+                break
             folded = fold(text)
-            if _may_hold_any(folded, self._telling):
-                self._telling.difference_update(map(stem, content_words(folded)))
+            if _may_hold_any(folded, not_found):
+                not_found.difference_update(map(stem, content_words(folded)))
+        return self._telling - not_found
 
     def _is_reworded_in(self, sentence: str) -> bool:
         stems = set(map(stem, content_words(sentence)))
-        if not self._telling.isdisjoint(stems):
+        if stems & self._telling or len(stems & self._half_telling) > 1:
             return True
         shared: Counter[int] = Counter()
         for each in stems:

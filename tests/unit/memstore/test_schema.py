@@ -1,11 +1,16 @@
 """The files in formats/ were written by released versions. Never change one: add one for each new format."""
 
+import hashlib
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from hotwords import arrays
 from memstore.entries import Draft, Entry
+from memstore.operations import Operations
 from memstore.schema import MIGRATIONS
 
 FORMATS = Path(__file__).parent / "formats"
@@ -40,3 +45,36 @@ class TestEveryFormat:
     def test_restores_whole(self, file, store, memstore):
         memstore("restore", file)
         assert_whole(store)
+
+
+@pytest.fixture
+def format_1_with(store, memdir):
+    """Adds rows to a copy of the format 1 store, with that format's fingerprints."""
+
+    def add(*rows):
+        memdir.mkdir()
+        shutil.copy(EVERY_FORMAT[0], store.database.path)
+        with closing(sqlite3.connect(store.database.path)) as db, db:
+            for text, quote, source in rows:
+                fingerprint = hashlib.blake2b(text.casefold().encode(), digest_size=16).digest()
+                db.execute(
+                    "INSERT INTO entries VALUES (NULL, ?, 'fact', 'stated', 2, 'approved', ?, ?, '', '[]', NULL,"
+                    " '2026-11-01T09:00:00Z', ?)",
+                    [text, quote, source, fingerprint],
+                )
+
+    return add
+
+
+def test_texts_that_now_fold_alike_are_all_kept_and_known(format_1_with, store):
+    texts = ["我对花生过敏。", "我对花生过敏", "我养蜜蜂。"]
+    format_1_with(*[(text, "", "facts.txt") for text in texts])
+    assert [(entry.text, entry.said_on) for entry in store.find()[4:]] == [(text, None) for text in texts]
+    assert store.load([Draft(text) for text in [*texts, "我养蜜蜂"]]).added == 0
+
+
+def test_what_a_remembered_entry_said_before_an_old_edit_is_traced(format_1_with, store, memdir):
+    format_1_with(("I take apixaban", "remember: I take warfarin", "memproxy"))
+    arrays.add(memdir / "hotwords.db", "warfarin", "a reply")
+    Operations(store).forget([7])
+    assert arrays.newest(memdir / "hotwords.db") == []
