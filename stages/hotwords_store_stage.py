@@ -17,5 +17,7 @@ try:
     stored = add(hotwords_db(), json.load(sys.stdin)["reply"], time.strftime("proxy %Y%m%d-%H%M%S"))
 except HotwordsError as error:
     sys.exit(str(error))
-why, lines = ("the reply has distinctive terms", stored.receipt()) if stored else (NO_TERMS, [])
-print(json.dumps({"stored": bool(stored), "why": why, "lines": lines}))
+if stored:
+    print(json.dumps({"stored": True, "why": "the reply has distinctive terms", "lines": stored.receipt()}))
+else:
+    print(json.dumps({"stored": False, "why": NO_TERMS, "lines": []}))

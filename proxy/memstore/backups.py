@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from memstore import rows
 from memstore.database import Database, format_version, migrate, prepare_to_write
-from memstore.entries import fingerprint, now
+from memstore.entries import now
 from memstore.errors import BadInput, StoreDamaged
 from memstore.schema import SQLITE_SIGNATURE
 
@@ -29,7 +29,7 @@ class Restored(NamedTuple):
 
 
 def make_backup(database: Database) -> Backup:
-    """Built row by row, so that it holds no trace of a text that has been edited or forgotten."""
+    """The backup is built row by row, so that it holds no trace of a text that has been edited or forgotten."""
     with _in_memory() as backup:
         migrate(backup, "the backup")
         with database.reading() as db:
@@ -51,9 +51,10 @@ def restore_backup(database: Database, data: bytes, name: str, *, force: bool) -
 
 
 def _restore_in_place(backup: sqlite3.Connection, database: Database, force: bool) -> Restored:
-    """One ordinary transaction, so a running proxy sees the old memory or the new, and learns what changed."""
+    """This is one ordinary transaction, so a running proxy sees the old memory or the new, and what changed."""
     with database.writing() as db:
-        if problem := _damage(db):
+        problem = _damage(db)
+        if problem:
             raise StoreDamaged(problem)
         dropped = [row[0] for row in db.execute(_ALL_ROWS) if row != _row(backup, row[0])]
         if dropped and not force:
@@ -69,16 +70,15 @@ def _restore_in_place(backup: sqlite3.Connection, database: Database, force: boo
 def _give_up(db: sqlite3.Connection, ids: list[int], backup: sqlite3.Connection) -> None:
     """Delete the entries, and have those of their texts forgotten that the backup does not bring back."""
     (earlier,) = db.execute("SELECT coalesce(max(seq), 0) FROM unfinished_forgets").fetchone()
-    returning = [
-        (entry.id, former)
-        for entry in rows.among(db, ids)
-        if backup.execute("SELECT 1 FROM entries WHERE id = ? AND text = ?", [entry.id, entry.text]).fetchone()
-        for (former,) in db.execute("DELETE FROM former_texts WHERE entry_id = ? RETURNING text", [entry.id])
-    ]
+    # An entry that comes back with the same text keeps its former texts, for a later forget.
+    former_texts = []
+    for entry in rows.among(db, ids):
+        if [entry.text] == [twin.text for twin in rows.among(backup, [entry.id])]:
+            former_texts += db.execute("DELETE FROM former_texts WHERE entry_id = ? RETURNING *", [entry.id])
     rows.delete(db, ids)
-    db.executemany("INSERT INTO former_texts VALUES (?, ?)", returning)
+    db.executemany("INSERT INTO former_texts VALUES (?, ?)", former_texts)
     for seq, text in db.execute("SELECT seq, text FROM unfinished_forgets WHERE seq > ?", [earlier]).fetchall():
-        if backup.execute("SELECT 1 FROM entries WHERE fingerprint = ?", [fingerprint(text)]).fetchone():
+        if rows.with_text(backup, text):
             db.execute("UPDATE unfinished_forgets SET text = '', quote = '' WHERE seq = ?", [seq])
 
 
@@ -107,21 +107,19 @@ def _in_memory() -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def _opened(data: bytes, name: str) -> Iterator[sqlite3.Connection]:
-    """The backup, checked and brought up to today's format."""
+    """Open the backup in memory, checked and brought up to today's format."""
     if len(data) > MAX_BACKUP_BYTES:
         raise BadInput(f"{name} is larger than the limit of {MAX_BACKUP_BYTES // 2**20:,} MB")
+    if not data:
+        raise BadInput(f"{name} is not a backup: it is empty")
     if not data.startswith(SQLITE_SIGNATURE):
-        raise BadInput(f"{name} is not a backup" + (": `memstore import` reads exports" if data else ": it is empty"))
+        raise BadInput(f"{name} is not a backup: `memstore import` reads exports")
     with _in_memory() as backup:
         try:
             backup.deserialize(data)
             if not format_version(backup, name):
                 raise BadInput(f"{name} is not a memstore database")
-            # SQLite would read the missing end of a page as zeros.
-            (size,) = backup.execute(
-                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-            ).fetchone()
-            problem = _damage(backup) if size == len(data) else f"it has {len(data):,} bytes, not {size:,}"
+            problem = _wrong_size(backup, len(data)) or _damage(backup)
         except sqlite3.Error as error:
             problem = str(error)
         if problem:
@@ -134,7 +132,8 @@ def _copy_missing(source: sqlite3.Connection, target: sqlite3.Connection) -> Non
     entries = source.execute(_ALL_ROWS)
     target.executemany(f"INSERT OR IGNORE INTO entries VALUES ({', '.join('?' * len(entries.description))})", entries)
     # Neither side's ids may be given out again, not even those of forgotten entries.
-    last_id = max(db.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence").fetchone() for db in (source, target))
+    query = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence"
+    last_id = max(source.execute(query).fetchone(), target.execute(query).fetchone())
     target.execute("DELETE FROM sqlite_sequence WHERE name = 'entries'")
     target.execute("INSERT INTO sqlite_sequence VALUES ('entries', ?)", last_id)
 
@@ -145,6 +144,14 @@ def _row(db: sqlite3.Connection, entry_id: int) -> Any:
 
 def _count(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT count(*) FROM entries").fetchone()[0])
+
+
+def _wrong_size(db: sqlite3.Connection, size: int) -> str:
+    """SQLite would read the missing end of a page as zeros."""
+    (expected,) = db.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()
+    if size == expected:
+        return ""
+    return f"it has {size:,} bytes, not {expected:,}"
 
 
 def _damage(db: sqlite3.Connection) -> str:

@@ -39,7 +39,7 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        """A transaction that is on disk when the block ends, or not at all."""
+        """The block's changes are all on disk when it ends, or none is."""
         with self.connect() as db, _write_transaction(db):
             yield db
 
@@ -97,7 +97,7 @@ def migrate(db: sqlite3.Connection, name: Path | str) -> None:
 
 
 def format_version(db: sqlite3.Connection, name: Path | str) -> int:
-    """How many migrations the database has had. One that is not ours, or is too new, is refused."""
+    """Count the migrations that the database has had. One that is not ours, or is too new, is refused."""
     application_id, version, has_tables = db.execute(
         "SELECT *, EXISTS (SELECT 1 FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
     ).fetchone()

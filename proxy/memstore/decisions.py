@@ -25,13 +25,13 @@ class Step(NamedTuple):
 
 
 class Decision(NamedTuple):
-    """It holds no text, so keeping it for an undo keeps nothing that has since been forgotten."""
+    """A decision holds no text, so keeping it for an undo keeps nothing that has since been forgotten."""
 
     status: Status
     ids: list[int]
     replaced: list[int]
     steps: dict[int, Step]
-    revision: Revision  # tells the store that it was taken in from another with the same ids
+    revision: Revision  # tells the store in which it was taken from another with the same ids
 
 
 def take(
@@ -57,11 +57,11 @@ def take(
 
 
 def take_back(db: sqlite3.Connection, steps: dict[int, Step]) -> list[int]:
-    """The ids put back. An entry that has since been forgotten, or decided anew, is left as it is."""
-    now = _marks(rows.among(db, steps))
-    back = {at: step.before for at, step in steps.items() if now.get(at) == step.after}
-    _write(db, back)
-    return [*back]
+    """Undo the steps, and return the ids concerned. One that has since been forgotten or decided anew is left."""
+    current = _marks(rows.among(db, steps))
+    restored = {entry_id: step.before for entry_id, step in steps.items() if current.get(entry_id) == step.after}
+    _write(db, restored)
+    return list(restored)
 
 
 def _marks(entries: list[Entry]) -> dict[int, Mark]:

@@ -6,6 +6,7 @@ import reprlib
 from collections.abc import Iterator
 from datetime import UTC, date, datetime
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple, get_args
 
 from memcommon.text import fold_statement
@@ -70,7 +71,7 @@ class Entry(NamedTuple):
 
     @property
     def live(self) -> bool:
-        """Whether it may reach a model."""
+        """Only a live entry may reach a model."""
         return self.status == "approved" and not self.expired
 
 
@@ -116,7 +117,7 @@ def from_format_1(draft: Draft) -> Draft:
 
 
 def checked_changes(changes: dict[str, Any]) -> dict[str, Any]:
-    """As `checked`, for the fields that an edit may set."""
+    """Check and clean the fields that an edit sets, as `checked` does for a draft."""
     choices: dict[str, tuple[Any, ...]] = {"kind": KINDS, "importance": IMPORTANCES, "status": STATUSES}
     cleaned = dict(changes)
     for field, value in changes.items():
@@ -144,23 +145,28 @@ def clean_text(text: str) -> str:
 
 
 def clean_date(value: str | None, field: str = "expires_on") -> str | None:
+    if not value:
+        return None
     try:
-        return date.fromisoformat(value).isoformat() if value else None
+        return date.fromisoformat(value).isoformat()
     except (TypeError, ValueError):
         raise BadInput(f"{field} must be a date as YYYY-MM-DD, not {reprlib.repr(value)}") from None
 
 
 def _clean_time(value: str | None) -> str | None:
+    if not value:
+        return None
     try:
-        return timestamp(datetime.fromisoformat(value)) if value else None
+        return timestamp(datetime.fromisoformat(value))
     except (TypeError, ValueError, OverflowError):
         raise BadInput(f"created_at must be a time as YYYY-MM-DDTHH:MM:SSZ, not {reprlib.repr(value)}") from None
 
 
 def timestamp(moment: datetime) -> str:
-    """In UTC and of one width, so that it sorts as text. A time with no zone is taken as UTC."""
-    in_utc = moment.astimezone(UTC) if moment.tzinfo else moment
-    return in_utc.replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
+    """Write the time in UTC and at one width, so that it sorts as text. One with no zone is taken as UTC."""
+    if moment.tzinfo:
+        moment = moment.astimezone(UTC)
+    return moment.replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
 
 
 def check_choice(field: str, value: Any, allowed: tuple[Any, ...]) -> None:
@@ -187,7 +193,7 @@ def fingerprint(text: str) -> bytes:
 
 
 def visible(text: str) -> str:
-    """The text with each control or invisible character spelled out, so that none can hide from a reviewer."""
+    """Spell out each control or invisible character, so that none can hide from a reviewer."""
     if text.isprintable() and (text.isascii() or not _BLANK_GLYPH.search(text)):
         return text
     return "".join(spelled_out(run) if is_hidden else run for is_hidden, run in runs(text))
@@ -198,9 +204,10 @@ def spelled_out(chars: str) -> str:
 
 
 def runs(text: str) -> Iterator[tuple[bool, str]]:
-    """The text in pieces, each with whether it is invisible. What an ordinary emoji is built from is not."""
+    """Split the text into runs, each with whether it is invisible. The joiners inside an emoji count as visible."""
     glue = {found.start() for found in _EMOJI_GLUE.finditer(text)}
-    for is_hidden, run in groupby(enumerate(text), lambda pair: is_invisible(pair[1]) and pair[0] not in glue):
+    marked = ((is_invisible(char) and position not in glue, char) for position, char in enumerate(text))
+    for is_hidden, run in groupby(marked, key=itemgetter(0)):
         yield is_hidden, "".join(char for _, char in run)
 
 

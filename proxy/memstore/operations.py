@@ -1,13 +1,16 @@
 """What the operator can do to the memory. The command, the chat and the page all come here, so each rule is one."""
 
 from collections.abc import Sequence
+from itertools import chain, islice
 from typing import Any, Literal, NamedTuple
 
 from memstore.backups import Restored, restore_backup
-from memstore.copies import Copies
+from memstore.copies import Copies, Forgotten
 from memstore.entries import DEFAULT_IMPORTANCE, TOP_IMPORTANCE, Draft, Entry, Kind, checked_changes, today
 from memstore.errors import BadInput, NoSuchEntry
 from memstore.store import Decision, Filter, Store
+
+MOST_REPEATING = 10
 
 Outcome = Literal["added", "changed", "known"]
 
@@ -19,7 +22,7 @@ class Added(NamedTuple):
 
 
 class Operations:
-    """Cheap to make, and any thread may call. A refusal raises BadInput and changes nothing."""
+    """This is cheap to make, and any thread may call. A refusal raises BadInput and changes nothing."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -95,6 +98,15 @@ class Operations:
         if not ids:
             raise NoSuchEntry(f"no entry has the source {source_id!r}")
         return self.forget(ids)
+
+    def ids_repeating(self, forgotten: Sequence[Entry]) -> list[int]:
+        """List the first few remaining entries that say much the same. Only the operator can have those forgotten."""
+        # Sparing every single word leaves only the entries that share most of one.
+        texts = [entry.text for entry in forgotten]
+        matcher = Forgotten([], texts, kept_texts=texts)
+        outlines = chain.from_iterable(self.store.outline(Filter()))
+        repeating = (entry_id for entry_id, text, _ in outlines if matcher.is_repeated_in(text))
+        return list(islice(repeating, MOST_REPEATING))
 
     def restore(self, backup: bytes, name: str, *, force: bool = False) -> Restored:
         """Make the store equal to the backup. Whatever `force` gives up is forgotten."""

@@ -24,7 +24,7 @@ class Revision(NamedTuple):
     last_forget: int = 0
 
 
-class _Signature(NamedTuple):
+class _FileState(NamedTuple):
     identity: tuple[int, int]
     size: int
     modified_ns: int
@@ -32,14 +32,14 @@ class _Signature(NamedTuple):
     day: str  # entries expire with no write
 
     @property
-    def step(self) -> float:
+    def clock_tick(self) -> float:
         return FINE_STEP_SECONDS if self.modified_ns % 10**9 else COARSE_STEP_SECONDS
 
 
-class _Sighting(NamedTuple):
-    signature: _Signature | None
-    since: float  # when this signature was first seen
-    is_settled: bool  # the revision was read a whole step after `since`, so any later write changes the signature
+class _Reading(NamedTuple):
+    file_state: _FileState | None
+    since: float  # when this state of the file was first seen
+    is_settled: bool  # the revision was read a whole tick after `since`, so any later write changes the file's state
     revision: Revision
     replacements: int
 
@@ -49,26 +49,28 @@ class Revisions:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._last = _Sighting(None, 0, False, Revision(0, 0, (0, 0)), 0)
+        self._last = _Reading(None, 0, False, Revision(0, 0, (0, 0)), 0)
 
     def current(self) -> Revision:
         last = self._last
-        signature = _signature(self._database.path)
-        unchanged = signature == last.signature
+        file_state = _file_state(self._database.path)
+        unchanged = file_state == last.file_state
         if unchanged and last.is_settled:
             return last.revision
 
         moment = time.monotonic()
         since = last.since if unchanged else moment
         with self._database.reading() as db:
-            replacements = last.replacements + (not descends_from(db, last.revision))
+            replacements = last.replacements
+            if not descends_from(db, last.revision):
+                replacements += 1
             seq, stamp = db.execute("SELECT seq, stamp FROM changes ORDER BY seq DESC LIMIT 1").fetchone() or (0, 0)
             retraction = _last_stamp(db, "retracts")
             erasure = _last_stamp(db, "erases")
             (expired,) = db.execute("SELECT count(*) FROM entries WHERE expires_on < ?", [today()]).fetchone()
         revision = Revision(seq, stamp, (retraction + replacements, expired), erasure + replacements)
-        is_settled = signature is not None and moment - since >= signature.step
-        self._last = _Sighting(signature, since, is_settled, revision, replacements)
+        is_settled = file_state is not None and moment - since >= file_state.clock_tick
+        self._last = _Reading(file_state, since, is_settled, revision, replacements)
         return revision
 
     def changed_since(self, revision: Revision) -> list[int] | None:
@@ -79,6 +81,7 @@ class Revisions:
 
 
 def descends_from(db: sqlite3.Connection, revision: Revision) -> bool:
+    """Tell whether the database has been through that revision, which another file in its place has not."""
     logged = db.execute("SELECT 1 FROM changes WHERE seq = ? AND stamp = ?", [revision.seq, revision.stamp])
     return logged.fetchone() is not None or revision.seq == 0
 
@@ -88,9 +91,9 @@ def _last_stamp(db: sqlite3.Connection, flag: str) -> int:
     return int(db.execute(query).fetchone()[0])
 
 
-def _signature(path: Path) -> _Signature | None:
+def _file_state(path: Path) -> _FileState | None:
     try:
         file = path.stat()
     except OSError:
         return None  # opening the file will say what is wrong
-    return _Signature((file.st_dev, file.st_ino), file.st_size, file.st_mtime_ns, file.st_ctime_ns, today())
+    return _FileState((file.st_dev, file.st_ino), file.st_size, file.st_mtime_ns, file.st_ctime_ns, today())

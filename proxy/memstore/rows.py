@@ -1,6 +1,7 @@
 """The SQL for the table of entries, inside a transaction that the caller holds."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -31,7 +32,7 @@ _AMONG = "id IN (SELECT value FROM json_each(?))"
 _IS_ORDINARY = f"status = 'approved' AND kind = 'fact' AND importance = {DEFAULT_IMPORTANCE} AND expires_on IS NULL"
 _WARNINGS = Entry._fields.index("warnings")
 _IMPORTANCE_SET = Entry._fields.index("importance_set")
-_EXACT = ("status", "kind", "importance", "source_id")
+_EXACT_FIELDS = ("status", "kind", "importance", "source_id")
 _APOSTROPHES = "'’"  # a phone types the second
 _MAX_SEARCH_WORDS = 100  # SQLite limits the depth of an expression
 
@@ -52,10 +53,16 @@ def select(db: sqlite3.Connection, condition: str, *values: Any) -> list[Entry]:
     entries = []
     for row in db.execute(f"{_SELECT} WHERE {condition}", values):
         fields = list(row)
-        fields[_WARNINGS] = () if row[_WARNINGS] == "[]" else tuple(json.loads(row[_WARNINGS]))
+        fields[_WARNINGS] = _parse_warnings(row[_WARNINGS])
         fields[_IMPORTANCE_SET] = bool(row[_IMPORTANCE_SET])
         entries.append(Entry._make(fields))
     return entries
+
+
+def _parse_warnings(stored: str) -> tuple[str, ...]:
+    if stored == "[]":  # nearly always, and parsing it would slow a listing down
+        return ()
+    return tuple(json.loads(stored))
 
 
 def outline(db: sqlite3.Connection, condition: str, *values: Any) -> list[Outline]:
@@ -68,7 +75,8 @@ def among(db: sqlite3.Connection, ids: Iterable[int]) -> list[Entry]:
 
 def require(db: sqlite3.Connection, ids: Sequence[int]) -> list[Entry]:
     entries = among(db, ids)
-    if missing := set(ids) - {entry.id for entry in entries}:
+    missing = set(ids) - {entry.id for entry in entries}
+    if missing:
         raise NoSuchEntry(f"there is no entry {', '.join(map(str, sorted(missing)))}")
     return entries
 
@@ -84,7 +92,7 @@ def to_row(draft: Draft) -> tuple[Any, ...]:
 
 
 def insert_unknown(db: sqlite3.Connection, rows: Iterable[tuple[Any, ...]]) -> int:
-    """Returns how many of the rows were new."""
+    """Return how many of the rows were new."""
     return db.executemany(_INSERT_UNKNOWN, rows).rowcount
 
 
@@ -98,37 +106,46 @@ def delete(db: sqlite3.Connection, ids: Sequence[int]) -> None:
 
 
 def condition(where: Filter) -> tuple[str, list[Any]]:
-    """A WHERE clause and its values."""
+    """Turn the filter into a WHERE clause and its values."""
     words = normalize(where.words).split()[:_MAX_SEARCH_WORDS]
     # No entry holds these, and SQLite would fail on them or cut the pattern short.
-    if SURROGATE.search(f"{where.source_id} {where.words}") or any(
-        "\0" in word or len(word) > MAX_TEXT_CHARS for word in words
-    ):
+    has_impossible_word = any("\0" in word or len(word) > MAX_TEXT_CHARS for word in words)
+    if has_impossible_word or SURROGATE.search(f"{where.source_id} {where.words}"):
         return "0", []
-    tests = [(f"{field} = ?", [value]) for field in _EXACT if (value := getattr(where, field)) is not None]
+
+    exact = {field: getattr(where, field) for field in _EXACT_FIELDS}
+    tests = [(f"{field} = ?", [value]) for field, value in exact.items() if value is not None]
     if where.source_id is not None and where.status is None:
         # With the statuses spelled out, SQLite reads a page from each one's part of the index and sorts no more.
         tests.append(("status IN (SELECT value FROM json_each(?))", [json.dumps(STATUSES)]))
     if where.ids is not None:
         tests.append((_AMONG, [json.dumps(where.ids)]))
     tests += map(_containing, words)
-    return " AND ".join(test for test, _ in tests) or "1", [value for _, values in tests for value in values]
+    clause = " AND ".join(test for test, _ in tests) or "1"
+    return clause, [value for _, values in tests for value in values]
 
 
 def _containing(word: str) -> tuple[str, list[str]]:
-    """A test and its patterns. LIKE is the faster, but ignores letter case in ASCII only."""
+    """Return a test for the word, and its patterns. LIKE is the faster, but ignores letter case in ASCII only."""
     if word.isascii() and "'" not in word:
-        return "text LIKE ? ESCAPE '\\'", ["%" + "".join(f"\\{c}" if c in "\\%_" else c for c in word) + "%"]
+        escaped = re.sub(r"[\\%_]", r"\\\g<0>", word)
+        return "text LIKE ? ESCAPE '\\'", [f"%{escaped}%"]
     # GLOB is five times as slow when it must look for a set of characters first.
-    rest = "".join(map(_any_of, map(_forms, word[1:])))
-    patterns = [f"*{_any_of(first)}{rest}*" for first in _forms(word[0])]
-    return f"({' OR '.join(['text GLOB ?'] * len(patterns))})", patterns
+    rest = "".join(_glob_for(_spellings(char)) for char in word[1:])
+    patterns = [f"*{_glob_for(first)}{rest}*" for first in _spellings(word[0])]
+    alternatives = " OR ".join(["text GLOB ?"] * len(patterns))
+    return f"({alternatives})", patterns
 
 
-def _forms(char: str) -> str:
-    cases = {form for form in (char, char.lower(), char.upper()) if len(form) == 1}  # the capital of ß is SS
-    return _APOSTROPHES if char in _APOSTROPHES else "".join(cases)
+def _spellings(char: str) -> str:
+    if char in _APOSTROPHES:
+        return _APOSTROPHES
+    cases = {char, char.lower(), char.upper()}
+    return "".join(case for case in cases if len(case) == 1)  # the capital of ß is SS
 
 
-def _any_of(chars: str) -> str:
-    return f"[{chars}]" if len(chars) > 1 or chars in "*?[" else chars
+def _glob_for(chars: str) -> str:
+    """Return a pattern that matches any one of the characters."""
+    if len(chars) > 1 or chars in "*?[":
+        return f"[{chars}]"
+    return chars

@@ -1,4 +1,4 @@
-"""Everything that can be asked of the store or done to it. Each call is one transaction."""
+"""The store's queries and writes, each one transaction. What the operator does goes through `operations`."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
@@ -52,7 +52,7 @@ class Store:
             return rows.require(db, [entry_id])[0]
 
     def get_many(self, ids: Iterable[int]) -> list[Entry]:
-        """Those of the entries that still exist, in id order."""
+        """Return those of the entries that still exist, in id order."""
         with self.database.reading() as db:
             return rows.among(db, ids)
 
@@ -65,7 +65,7 @@ class Store:
             return rows.select(db, f"{condition} ORDER BY {order} LIMIT ? OFFSET ?", *values, limit, offset)
 
     def outline(self, where: Filter) -> Iterator[list[rows.Outline]]:
-        """A quicker `find`, in batches. No lock is held between them, so a reader who dawdles stops no writer."""
+        """List the entries quickly, in batches. No lock is held between those, so a slow reader stops no writer."""
         condition, values = rows.condition(where)
         after = 0
         while True:
@@ -87,7 +87,7 @@ class Store:
             return int(db.execute(f"SELECT count(*) FROM entries WHERE {condition}", values).fetchone()[0])
 
     def queue(self, where: Filter, at: int, following: int) -> Queue | None:
-        """The entries around the first one from id `at` on. Past the last, it comes round to the first."""
+        """Return the first entry from id `at` on, with its neighbours. Past the last, it comes round to the first."""
         condition, values = rows.condition(where)
         with self.database.reading() as db:
             counts = f"SELECT count(*), count(*) FILTER (WHERE id < ?) FROM entries WHERE {condition}"
@@ -96,7 +96,9 @@ class Store:
                 return None
             position = earlier % total
             window = f"{condition} ORDER BY id LIMIT ? OFFSET ?"
-            previous = rows.select(db, window, *values, 1, position - 1)[0] if position else None
+            previous = None
+            if position:
+                (previous,) = rows.select(db, window, *values, 1, position - 1)
             current, *rest = rows.select(db, window, *values, 1 + following, position)
         return Queue(total, position, previous, current, rest)
 
@@ -125,11 +127,11 @@ class Store:
             return db.execute("SELECT 1 FROM unfinished_forgets").fetchone() is not None
 
     def revision(self) -> Revision:
-        """Cheap enough for every chat: while the file is unchanged, it costs one `stat`."""
+        """This is cheap enough for every chat: while the file is unchanged, it costs one `stat`."""
         return self._revisions.current()
 
     def changed_since(self, revision: Revision) -> list[int] | None:
-        """The ids added, changed or forgotten since then; None if the file has been replaced, so that any may be."""
+        """List the ids added, changed or forgotten since then. None means any, because the file has been replaced."""
         return self._revisions.changed_since(revision)
 
     def add(self, draft: Draft, *, replacing: Sequence[int] = ()) -> Saved:
@@ -142,7 +144,8 @@ class Store:
                 rows.insert_unknown(db, [rows.to_row(draft)])
             elif not known.live:
                 # The operator's word replaces the proposer's whole: its label, its evidence and its source.
-                rows.update(db, [known.id], **draft._replace(created_at=now())._asdict() | {"warnings": "[]"})
+                columns = draft._asdict() | {"created_at": now(), "warnings": "[]"}
+                rows.update(db, [known.id], **columns)
             (entry,) = rows.select(db, "fingerprint = ?", fingerprint(draft.text))
             if replacing:
                 decisions.take(db, "approved", [entry.id], given_importance, replacing)
@@ -182,7 +185,9 @@ class Store:
     def undo(self, decision: Decision) -> list[int]:
         """Put back status and importance, and give the ids of the entries that this concerned. An edit stays."""
         with self.database.writing() as db:
-            return decisions.take_back(db, decision.steps) if descends_from(db, decision.revision) else []
+            if not descends_from(db, decision.revision):
+                return []
+            return decisions.take_back(db, decision.steps)
 
     def forget(self, ids: Sequence[int]) -> list[Entry]:
         """Delete the entries. The forget is unfinished until `Copies.finish` has run, as `Operations` sees to."""
@@ -196,7 +201,8 @@ def _edit(db: sqlite3.Connection, ids: Sequence[int], changes: dict[str, Any]) -
     if "text" in changes:
         if len(ids) != 1:
             raise BadInput("a text can be given to one entry only")
-        if (twin := rows.with_text(db, changes["text"])) and twin.id != ids[0]:
+        twin = rows.with_text(db, changes["text"])
+        if twin and twin.id != ids[0]:
             raise BadInput(f"entry {twin.id} ({twin.status}) has that text already")
         changes = changes | {"fingerprint": fingerprint(changes["text"])}
     if "importance" in changes:

@@ -6,12 +6,14 @@ from memstore.entries import Entry
 
 
 def count_of(number: int, one: str = "entry", many: str = "entries") -> str:
-    return f"{number:,} {one if number == 1 else many}"
+    noun = one if number == 1 else many
+    return f"{number:,} {noun}"
 
 
 def around_quote(entry: Entry) -> tuple[str, str, str]:
-    """The sentence up to the quote, the quote and the rest. One that lacks the quote follows it on a new line."""
+    """Split the entry's sentence around its quote. A sentence that lacks the quote follows it on a new line."""
     quote, sentence = (" ".join(text.split()) for text in (entry.quote, entry.sentence))
-    if found := re.search(re.escape(quote), sentence, re.IGNORECASE):
+    found = re.search(re.escape(quote), sentence, re.IGNORECASE)
+    if found:
         return sentence[: found.start()], found[0], sentence[found.end() :]
     return "", quote, f"\n{sentence}".rstrip()

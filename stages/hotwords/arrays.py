@@ -23,8 +23,9 @@ class StoredArray(NamedTuple):
 
 
 def add(path: Path, text: str, label: str) -> StoredArray | None:
-    """None if the text has no distinctive terms."""
-    if not (terms := hot_terms(text)):
+    """Store the text's array, unless it has no distinctive terms."""
+    terms = hot_terms(text)
+    if not terms:
         return None
     with writing(path) as db:
         return insert(db, terms, label)
@@ -39,7 +40,7 @@ def insert(db: sqlite3.Connection, terms: Array, label: str) -> StoredArray:
 
 
 def newest(path: Path, limit: int | None = None) -> list[StoredArray]:
-    """The latest arrays, oldest first."""
+    """Return the latest arrays, oldest first."""
     with reading(path) as db:
         rows = db.execute("SELECT * FROM arrays ORDER BY id DESC LIMIT ?", [limit or -1]).fetchall()
     return [StoredArray(array_id, label, created, json.loads(terms)) for array_id, label, created, terms in rows[::-1]]

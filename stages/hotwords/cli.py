@@ -57,7 +57,8 @@ def main(ctx: click.Context, db: Path) -> None:
 @click.pass_obj
 def add(db: Path, text: tuple[str, ...], label: str) -> None:
     """Store the hot-term array of TEXT, or of standard input."""
-    if not (stored := arrays.add(db, _text_or_stdin(text), label)):
+    stored = arrays.add(db, _text_or_stdin(text), label)
+    if not stored:
         raise click.ClickException(f"nothing stored: {arrays.NO_TERMS}")
     click.echo("\n".join(stored.receipt()))
 
@@ -99,8 +100,10 @@ def forget(db: Path, label: str | None, terms: tuple[str, ...], everything: bool
         raise click.UsageError("give one of --label, --term and --all")
     if terms:
         count, done = forget_words(terms, db), "changed"
+    elif label is not None:
+        count, done = forget_label(label, db), "removed"
     else:
-        count, done = forget_all(db) if label is None else forget_label(label, db), "removed"
+        count, done = forget_all(db), "removed"
     if not count and not everything:
         raise click.ClickException("no stored array matches; `hotwords list` shows them")
     click.echo(f"{done} {count} array{'' if count == 1 else 's'}")
@@ -112,6 +115,7 @@ def _text_or_stdin(words: tuple[str, ...]) -> str:
     data = click.open_file("-", "rb").read(MAX_INPUT_BYTES + 1)
     if len(data) > MAX_INPUT_BYTES:
         raise HotwordsError(f"standard input is over the limit of {MAX_INPUT_BYTES >> 20} MiB")
-    if (text := decode(data)) is None:
+    text = decode(data)
+    if text is None:
         raise HotwordsError(f"standard input is not text in {ENCODINGS}")
     return text

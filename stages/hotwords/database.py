@@ -47,7 +47,7 @@ class ForeignDatabase(HotwordsError):
 
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """Creates nothing: a store that is not there yet reads as an empty one."""
+    """This creates nothing: a store that is not there yet reads as an empty one."""
     with _connect(path) as db:
         db.execute("BEGIN")
         if _has_tables(db, path):
@@ -60,7 +60,7 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def writing(path: Path, *, scrub: bool = False) -> Iterator[sqlite3.Connection]:
-    """One transaction. `scrub` then rebuilds the file, which leaves nothing of what was deleted, and creates none."""
+    """Run one transaction. `scrub` creates no file, and rebuilds one that exists without what was deleted."""
     with _connect(path, create=not scrub) as db:
         db.execute("PRAGMA secure_delete = ON")
         db.execute("PRAGMA temp_store = MEMORY")  # no copy of the terms in a temporary file

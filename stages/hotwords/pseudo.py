@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hotwords.database import reading
-from hotwords.spelling import number_forms, typos
+from hotwords.spelling import SHORTEST_WITH_TYPO, number_forms, typos
 from hotwords.terms import Array, hot_terms
 
 RELATED_TERMS = 10
@@ -33,7 +33,9 @@ class PseudoQuery(NamedTuple):
 
     @property
     def line(self) -> str:
-        return " ".join(self.query_terms + (["|", *self.related_terms] if self.related_terms else []))
+        if not self.related_terms:
+            return " ".join(self.query_terms)
+        return " ".join([*self.query_terms, "|", *self.related_terms])
 
     def as_results(self) -> dict[str, object]:
         return self._asdict() | {"line": self.line}
@@ -61,12 +63,12 @@ class _Index:
         self.size: int = db.execute("SELECT arrays FROM totals").fetchone()[0]
 
     def holders(self, terms: Iterable[str]) -> dict[str, int]:
-        """For each of the terms that is stored, how many arrays hold it."""
+        """Count the arrays that hold each of the terms. One that none holds is left out."""
         query = "SELECT term, arrays FROM json_each(?) CROSS JOIN terms ON term = value"
         return dict(sorted(self._db.execute(query, [json.dumps([*terms], ensure_ascii=False)])))
 
     def rarity(self, holders: int) -> float:
-        """BM25's inverse document frequency: near zero for a word that all arrays hold."""
+        """This is BM25's inverse document frequency, which is near zero for a word that all arrays hold."""
         return math.log((self.size + 1) / (holders + 0.5))
 
     def postings(self, term: str) -> Iterable[tuple[int, int]]:
@@ -79,26 +81,30 @@ class _Index:
 
 
 def _match(index: _Index, own: Array) -> tuple[dict[str, float], dict[str, str]]:
-    """The stored terms that stand for the query's, each with what sharing it is worth; and the typos among them."""
+    """Find the stored forms of the query's terms, each with what sharing it is worth, and the typos among them."""
     matched: dict[str, float] = {}
     fuzzy: dict[str, str] = {}
     respellings_left = _RESPELLED_TERMS
     for term, weight in own.items():
         found = index.holders(number_forms(term))
-        if not found and respellings_left and (spellings := typos(term)):
+        if not found and respellings_left and len(term) >= SHORTEST_WITH_TYPO:
             respellings_left -= 1
-            if near := index.holders(spellings):
+            near = index.holders(typos(term))
+            if near:
                 fuzzy[term] = likeliest = max(near, key=near.__getitem__)
                 found = index.holders(number_forms(likeliest))
         holders = min(sum(found.values()), index.size)
         # A word that most arrays hold would draw an arbitrary few of them.
         if holders <= max(DRAWN_ARRAYS, index.size / 2):
-            matched |= dict.fromkeys(found, weight * index.rarity(holders) * (_TYPO_DISCOUNT if term in fuzzy else 1))
+            worth = weight * index.rarity(holders)
+            if term in fuzzy:
+                worth *= _TYPO_DISCOUNT
+            matched |= dict.fromkeys(found, worth)
     return matched, fuzzy
 
 
 def _draw(index: _Index, matched: dict[str, float]) -> list[tuple[Array, float]]:
-    """The arrays that are most like the query, each with its score."""
+    """Find the arrays that are most like the query, each with its score."""
     scores: defaultdict[int, float] = defaultdict(float)
     for term, worth in matched.items():
         for array_id, weight in index.postings(term):

@@ -11,7 +11,7 @@ _BLOCK = 128  # an alphabet's letters lie within about this many code points
 
 
 def number_forms(term: str) -> set[str]:
-    """The term, and what its English singular or plural might be."""
+    """Return the term, and what its English singular or plural might be."""
     forms = {term}
     for singular, plural in (("", "s"), ("", "es"), ("y", "ies")):
         if term.endswith(singular):
@@ -22,7 +22,7 @@ def number_forms(term: str) -> set[str]:
 
 
 def typos(term: str) -> set[str]:
-    """The term with one letter dropped, added, changed or swapped. Digits stay: qwen3-8b is no typo for qwen3-4b."""
+    """Drop, add, change or swap one letter in every way. Digits stay: qwen3-8b is no typo for qwen3-4b."""
     if len(term) < SHORTEST_WITH_TYPO:
         return set()
     letters = _alphabet(term)

@@ -43,10 +43,12 @@ def hot_terms(text: str) -> Array:
 
 
 def words_in(text: str) -> set[str]:
-    """All terms and numbers of a text, and the pieces of its compound terms: what two texts can have in common."""
+    """Return whatever two texts can have in common: all terms and numbers, and the pieces of compound terms."""
     words: set[str] = set()
     for token in set(map(str.lower, _tokens(text))):
-        words.update([token], re.split(r"[-._'+#]", token), _pairs(token) if _UNSPACED.match(token) else ())
+        words.update([token], re.split(r"[-._'+#]", token))
+        if _UNSPACED.match(token):
+            words.update(_pairs(token))
     return set(filter(_is_telling, words))
 
 

@@ -38,7 +38,7 @@ class WorkOrder:
         return BEFORE_MODEL if self.reply is None else AFTER_REPLY
 
     def encode(self) -> bytes:
-        """One line of ASCII, which any locale can read, and in which half a surrogate pair is harmless."""
+        """The order is one line of ASCII, which any locale can read, and in which half a surrogate pair is harmless."""
         fields = {
             "version": ORDER_VERSION,
             "hook": self.hook,

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from memstore.commands.display import hint, report
-from memstore.entries import KINDS, Kind
+from memstore.entries import KINDS
 from memstore.operations import Operations
 from memstore.store import Filter, Store
 from memstore.wording import count_of
@@ -35,8 +35,7 @@ def add(store: Store, /, words: tuple[str, ...], replacing: tuple[int, ...], **o
 
     With - for TEXT it is read from standard input, which keeps it out of the shell's history.
     """
-    changes = _changes(**options)
-    entry, outcome, replaced = Operations(store).add(_text(words), replacing=replacing, **changes)
+    entry, outcome, replaced = Operations(store).add(_text(words), replacing=replacing, **_changes(**options))
     report(_ADD_VERBS[outcome], [entry])
     report("Rejected", replaced)
 
@@ -60,10 +59,12 @@ def approve(
     if not chosen:
         hint("Nothing is pending.")
         return
-    approved = store.get_many(Operations(store).approve(chosen, replacing=replacing, **_changes(**options)).ids)
+    decision = Operations(store).approve(chosen, replacing=replacing, **_changes(**options))
+    approved = store.get_many(decision.ids)
     report("Approved", approved)
     report("Rejected", store.get_many(replacing))
-    if corrections := [str(entry.id) for entry in approved if entry.kind == "correction"]:
+    corrections = [str(entry.id) for entry in approved if entry.kind == "correction"]
+    if corrections:
         click.echo(
             f"{count_of(len(corrections), 'correction', 'corrections')} will stand in every chat: "
             f"{', '.join(corrections)}. `memstore edit ID --kind fact` makes one an ordinary fact."
@@ -86,14 +87,15 @@ def reject(store: Store, ids: tuple[int, ...]) -> None:
 @kind_option
 @importance_option
 @expires_option
+@click.option("--said", metavar="YYYY-MM-DD|unknown", help="The day on which you said it. The later fact is current.")
 @click.pass_obj
 def edit(store: Store, /, entry_id: int, words: tuple[str, ...], **options: Any) -> None:
-    """Change an entry's text, kind, importance or expiry date. Its id and status stay."""
+    """Change an entry's text, kind, importance or dates. Its id and status stay."""
     changes = _changes(**options)
     if words:
         changes["text"] = _text(words)
-    if not changes:
-        raise click.UsageError("Give a new TEXT, --kind, --importance or --expires.")
+    if all(value is None for value in changes.values()):
+        raise click.UsageError("Give a new TEXT, --kind, --importance, --expires or --said.")
     report("Changed", Operations(store).edit([entry_id], **changes))
 
 
@@ -102,11 +104,15 @@ def edit(store: Store, /, entry_id: int, words: tuple[str, ...], **options: Any)
 @click.option("--source", metavar="NAME", help="Forget everything from this source (see `memstore sources`).")
 @click.pass_obj
 def forget(store: Store, ids: tuple[int, ...], source: str | None) -> None:
-    """Erase entries for good: their text is left nowhere in the store's files."""
+    """Erase entries for good: from the store, the log, hot words, recorded chats and waiting proposals."""
     if bool(ids) == bool(source):
         raise click.UsageError("Give either the ids to forget or --source.")
     operations = Operations(store)
-    report("Forgot", operations.forget_source(source) if source else operations.forget(ids))
+    forgotten = operations.forget_source(source) if source else operations.forget(ids)
+    report("Forgot", forgotten)
+    repeating = " ".join(map(str, operations.ids_repeating(forgotten)))
+    if repeating:
+        hint(f"Other entries may say the same, and were kept: {repeating}. See `memstore show ID`.")
 
 
 def _text(words: tuple[str, ...]) -> str:
@@ -115,9 +121,10 @@ def _text(words: tuple[str, ...]) -> str:
     return " ".join(words)
 
 
-def _changes(kind: Kind | None = None, importance: int | None = None, expires: str | None = None) -> dict[str, Any]:
-    """The options that were given, by the name of the field that each sets."""
-    changes: dict[str, Any] = {field: value for field, value in (("kind", kind), ("importance", importance)) if value}
+def _changes(expires: str | None = None, said: str | None = None, **fields: Any) -> dict[str, Any]:
+    """Name the options as `Operations` does, for which an empty date clears the field."""
     if expires is not None:
-        changes["expires_on"] = "" if expires == "never" else expires
-    return changes
+        fields["expires_on"] = "" if expires == "never" else expires
+    if said is not None:
+        fields["said_on"] = "" if said == "unknown" else said
+    return fields

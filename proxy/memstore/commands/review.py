@@ -41,14 +41,16 @@ _ALIASES = {"y": "a", "n": "r", " ": "s"}
 @click.pass_obj
 def review(store: Store, source: str | None, proposals: Path, embedding_model: str) -> None:
     """Go through the pending entries, with one key for each. Each decision is saved at once."""
-    if pending := store.ids(Filter("pending", source_id=source)):
+    pending = store.ids(Filter("pending", source_id=source))
+    if pending:
         with closing(Recaller(store, embedding_model)) as recaller:
             _Review(store, recaller, pending).run()
+    elif source is None:
+        hint("Nothing is pending.")
     else:
-        hint(
-            "Nothing is pending." if source is None else "Nothing is pending from that source: see `memstore sources`."
-        )
-    if waiting := Inbox(proposals).names():
+        hint("Nothing is pending from that source: see `memstore sources`.")
+    waiting = Inbox(proposals).names()
+    if waiting:
         hint(f"{count_of(len(waiting), 'file', 'files')} of proposals not loaded yet: see `memstore propose`.")
 
 
@@ -79,7 +81,8 @@ class _Review:
         similar = [match.entry for match in self._recaller.similar(entry.text, other_than=entry.id)]
         done = len(self._done)
         click.echo(card(entry, similar, f"{done + 1:,} of {done + len(self._queue):,}"))
-        prompt = f"[a]pprove [1/2/3] {'[o]verwrite ' if similar else ''}[r]eject [s]kip [e]dit [u]ndo [q]uit [?] "
+        overwrite = "[o]verwrite " if similar else ""
+        prompt = f"[a]pprove [1/2/3] {overwrite}[r]eject [s]kip [e]dit [u]ndo [q]uit [?] "
         while True:
             key = ask_key(prompt)
             if self._first_as_stored() != entry:
@@ -95,7 +98,7 @@ class _Review:
         return next(iter(self._store.get_many([self._queue[0]])), None)
 
     def _act(self, key: str, entry: Entry, similar: list[Entry]) -> bool:
-        """Returns whether the card on the screen is done with."""
+        """Carry out the key, and return whether the card on the screen is done with."""
         match key:
             case "a":
                 self._note(self._operations.approve([entry.id]))
@@ -145,6 +148,7 @@ def _choose(similar: list[Entry]) -> Entry:
     if len(similar) == 1:
         return similar[0]
     by_id = {str(entry.id): entry for entry in similar}
-    if chosen := by_id.get(ask_line(f"Replace which ({', '.join(by_id)})? ")):
-        return chosen
-    raise BadInput("that is none of the similar entries")
+    answer = ask_line(f"Replace which ({', '.join(by_id)})? ")
+    if answer not in by_id:
+        raise BadInput("that is none of the similar entries")
+    return by_id[answer]

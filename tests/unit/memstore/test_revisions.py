@@ -33,8 +33,8 @@ def test_an_unchanged_file_is_not_opened(proxy, monkeypatch):
 
 
 def test_a_write_within_one_step_of_the_files_clock_is_noticed(store, proxy, path, monkeypatch):
-    frozen = revisions._signature(path)._replace(modified_ns=0)
-    monkeypatch.setattr(revisions, "_signature", lambda _: frozen)
+    frozen = revisions._file_state(path)._replace(modified_ns=0)
+    monkeypatch.setattr(revisions, "_file_state", lambda _: frozen)
     before = settled(proxy)
     store.update([1], importance=3)
     assert proxy.revision() != before

@@ -79,3 +79,18 @@ def test_forget_by_id_or_source(memstore, store):
 )
 def test_an_unclear_command_is_a_usage_error(memstore, command):
     assert "Usage:" in memstore(*command.split(), status=2).stderr
+
+
+def test_a_forget_names_the_other_entries_that_say_the_same(memstore, store):
+    texts = ["Orla has diabetes", "Orla has type 2 diabetes", "Orla likes tea"]
+    store.load([Draft(texts[0]), Draft(texts[1], status="rejected"), Draft(texts[2])])
+    assert "were kept: 2." in memstore("forget", 1).stderr
+    assert memstore("forget", 3).stderr == ""
+
+
+def test_the_day_on_which_an_entry_was_said_can_be_corrected(memstore, store):
+    memstore("add", "I live in York")
+    memstore("edit", 1, "--said", "2019-05-01")
+    assert store.get(1).said_on == "2019-05-01"
+    memstore("edit", 1, "--said", "unknown")
+    assert store.get(1).said_on is None
