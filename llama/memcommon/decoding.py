@@ -1,15 +1,26 @@
 """Turns a file as people save it into text."""
 
-import math
+# Among all that the detector knows, a short Western text passes for one in a DOS or Mac code page.
+_IN_USE = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp932", "euc-jp", "cp949", "gb18030", "big5"),
+]
+ENCODINGS = "Unicode or a Windows code page"
 
-ENCODINGS = "UTF-8, UTF-16 or Windows-1252"
-_BY_PREFERENCE = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+def encoding_of(data: bytes) -> str:
+    import chardet  # slow to import, and most commands read no file
+
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_IN_USE, no_match_encoding="utf-8")
+    # A terminal's colour codes make text look binary, and the data may be only the plain start of a long file.
+    return (found["encoding"] or "utf-8").replace("ascii", "utf-8")
 
 
 def decode(data: bytes) -> str | None:
-    """None for what is not text. The first encoding that fits wins: on short texts, the detector's ranking misreads."""
-    from charset_normalizer import from_bytes  # slow to import, and most commands read no file
-
-    fitting = from_bytes(data, cp_isolation=_BY_PREFERENCE, preemptive_behaviour=False, threshold=math.inf)
-    match = min(fitting, key=lambda match: _BY_PREFERENCE.index(match.encoding), default=None)
-    return None if match is None or "\0" in str(match) else str(match)
+    """Return None for what is not text."""
+    try:
+        text = data.decode(encoding_of(data))
+    except UnicodeError:
+        return None
+    return None if "\0" in text else text

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from memcommon.folder_lock import locked_folder
 from memstore.entries import Draft
 from memstore.errors import BadInput, MemstoreError
 from memstore.exchange import FILE_LIMITS, Limits, read_proposals
@@ -36,11 +37,12 @@ class Inbox:
         """Store a file's proposals, then remove it: left there, it would bring back what is later forgotten."""
         if name not in self.names():
             raise BadInput(f"no file named {name!r} is waiting in {self.folder}")
-        loaded = store.propose(self._read(name))
-        try:
-            (self.folder / name).unlink(missing_ok=True)
-        except OSError as error:
-            raise MemstoreError(f"{name} was loaded, but cannot be removed: {error.strerror}") from error
+        with locked_folder(self.folder):  # A running proposer adds to its file.
+            loaded = store.propose(self._read(name))
+            try:
+                (self.folder / name).unlink(missing_ok=True)
+            except OSError as error:
+                raise MemstoreError(f"{name} was loaded, but cannot be removed: {error.strerror}") from error
         return loaded
 
     def _read(self, name: str) -> list[Draft]:

@@ -6,18 +6,19 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 # Backticks also count after words, as in "Human: ```python" and "it fails: ```". "~~~^^^" is a traceback's.
-_OPENER = re.compile(r"\s*(?:(`{3,})[^`]*|(~{3,})[^~^]*)|[^`]*[\s:](`{3,})[\w+#-]*\s*")
+_OPENER = re.compile(r"\s*+(?:(`{3,}+)[^`]*+|(~{3,}+)[^~^]*+)|[^`]*+(?<=[\s:])(`{3,}+)[\w+#-]*+\s*+")
 
 
 def fenced_blocks(lines: Sequence[str]) -> Iterator[tuple[int, int | None]]:
-    """The index of each block's first and last line. The last is None where the fence is never closed."""
+    """Yield the index of each block's first and last line. The last is None where the fence is never closed."""
     candidates = [index for index, line in enumerate(lines) if "```" in line or "~~~" in line]
     never_closed: set[str] = set()  # so that the rest of the text is not searched for one fence twice
     position = 0
     while position < len(candidates):
         first = candidates[position]
         position += 1
-        if not (fence := _opened_by(lines[first])):
+        fence = _opened_by(lines[first])
+        if not fence:
             continue
         last = None
         if fence not in never_closed:
@@ -34,7 +35,7 @@ def fenced_blocks(lines: Sequence[str]) -> Iterator[tuple[int, int | None]]:
 
 
 def blocks_between_turns(lines: Sequence[str], markers: Sequence[int]) -> list[tuple[int, int]]:
-    """The closed blocks of a whole chat, given the sorted indexes of the lines that look like a speaker's marker.
+    """Return the closed blocks of a whole chat, given the sorted indexes of the lines that look like markers.
 
     A fence that one speaker left open pairs with the next speaker's, and shifts every later pair until a bare fence
     is left over. That shift is undone, or the turns within would be given to the wrong speaker.
@@ -50,10 +51,11 @@ def blocks_between_turns(lines: Sequence[str], markers: Sequence[int]) -> list[t
             blocks.append((first, last))
         elif suspect is not None:
             fences = [*chain.from_iterable(blocks[suspect:]), first]
-            blocks[suspect:], suspect = zip(fences[1::2], fences[2::2], strict=True), None
+            blocks[suspect:] = zip(fences[1::2], fences[2::2], strict=True)
+            suspect = None
     return blocks
 
 
 def _opened_by(line: str) -> str | None:
     opener = _OPENER.fullmatch(line)
-    return (opener[1] or opener[2] or opener[3]) if opener else None
+    return opener and (opener[1] or opener[2] or opener[3])

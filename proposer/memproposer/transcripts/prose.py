@@ -1,10 +1,11 @@
-"""The operator's own words in a turn: what is left without code, pasted output and quotations."""
+"""Finds the operator's own words in a turn: what is left without code, pasted output and quotations."""
 
 import re
 import unicodedata
 from collections import Counter
 from itertools import groupby
 
+from memcommon.text import normalize
 from memproposer.transcripts.conversation import LeftOut
 from memproposer.transcripts.fences import fenced_blocks
 
@@ -45,19 +46,20 @@ def is_quotable(text: str) -> bool:
 
 
 def without_noise(text: str) -> str:
-    """Without terminal colours, control characters and embedded images."""
+    """Return the text without terminal colours, control characters and embedded images."""
     return _NOISE.sub("", text)
 
 
 def own_paragraphs(turn: str, left_out: Counter[LeftOut]) -> list[str]:
-    """The turn's paragraphs, with spacing made plain. What is dropped is counted in `left_out`."""
-    turn = unicodedata.normalize("NFC", _HALF_CHARACTER.sub("\ufffd", without_noise(turn)))
+    """Return the turn's paragraphs, with spacing made plain. What is dropped is counted in `left_out`."""
+    turn = normalize(_HALF_CHARACTER.sub("\ufffd", without_noise(turn)))
     lines = [line.rstrip() for line in turn.splitlines()]
     for drop in (_drop_fenced, _drop_quoted, _drop_pasted):
         drop(lines, left_out)
     lines = ["" if _RULE.fullmatch(line) else " ".join(line.split()) for line in lines]
     paragraphs = ["\n".join(group) for filled, group in groupby(lines, key=bool) if filled]
-    if not is_quotable(text := "\n".join(paragraphs)):
+    text = "\n".join(paragraphs)
+    if not is_quotable(text):
         left_out[LeftOut.SHORT] += len(text)
         return []
     return paragraphs
@@ -74,22 +76,27 @@ def _drop_fenced(lines: list[str], left_out: Counter[LeftOut]) -> None:
 
 
 def _drop_quoted(lines: list[str], left_out: Counter[LeftOut]) -> None:
-    quoted = [index for index, line in enumerate(lines) if line == ">" or line.startswith("> ")]
+    quoted = [index for index, line in enumerate(lines) if line == ">" or line.startswith(("> ", ">>[!", ">> "))]
     if len(quoted) < sum(bool(line) and not _RULE.fullmatch(line) for line in lines):
         left_out[LeftOut.QUOTED] += _blank(lines, quoted)
     elif quoted:  # some exporters set each whole turn as a quotation
         lines[:] = [line.removeprefix(">").removeprefix(" ") for line in lines]
         _drop_fenced(lines, left_out)
+        inner = [index for index, line in enumerate(lines) if line.startswith(("> ", ">[!"))]
+        left_out[LeftOut.QUOTED] += _blank(lines, inner)
 
 
 def _drop_pasted(lines: list[str], left_out: Counter[LeftOut]) -> None:
     """Reading a log costs minutes and skipping a fact loses it, so only a run of unmistakable lines goes."""
     filled = [index for index, line in enumerate(lines) if line]
-    if len(filled) >= _MIN_PASTED_LINES:
-        for pasted, group in groupby(filled, key=lambda index: _is_machine_line(lines[index])):
-            run = list(group)
-            if pasted and len(run) >= _MIN_PASTED_LINES and not all(_PLAIN_PAIR.fullmatch(lines[at]) for at in run):
-                left_out[LeftOut.PASTED] += _blank(lines, run)
+    if len(filled) < _MIN_PASTED_LINES:
+        return
+    for is_pasted, group in groupby(filled, key=lambda index: _is_machine_line(lines[index])):
+        run = list(group)
+        if not is_pasted or len(run) < _MIN_PASTED_LINES:
+            continue
+        if not all(_PLAIN_PAIR.fullmatch(lines[index]) for index in run):
+            left_out[LeftOut.PASTED] += _blank(lines, run)
 
 
 def _is_machine_line(line: str) -> bool:

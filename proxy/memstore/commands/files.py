@@ -1,13 +1,14 @@
 """A command's FILE. The name - is stdin or stdout, which is how files reach a container."""
 
 import io
-import os
 import sys
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import click
 
+from memcommon.files import drafted
 from memstore.errors import BadInput, MemstoreError
 
 
@@ -16,12 +17,14 @@ def label(name: str) -> str:
 
 
 def read(name: str, limit: int) -> bytes:
-    """Stops just past the limit, which is enough to refuse the file."""
+    """Stop just past the limit, which is enough to refuse the file."""
     content = io.BytesIO()
     try:
         with click.open_file(name, "rb") as file:
-            while content.tell() <= limit and (piece := file.read(2**20)):
+            for piece in iter(partial(file.read, 2**20), b""):
                 content.write(piece)
+                if content.tell() > limit:
+                    break
         return content.getvalue()
     except FileNotFoundError:
         raise BadInput(f"there is no file {name} (a container gets yours on standard input: - < FILE)") from None
@@ -47,12 +50,5 @@ def write(name: str, pieces: Iterable[bytes]) -> None:
 
 
 def _write_new_file(path: Path, pieces: Iterable[bytes]) -> None:
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.writelines(pieces)
-            file.flush()
-            os.fsync(descriptor)
-    except BaseException:
-        path.unlink()
-        raise
+    with drafted(path, overwrite=False) as draft, draft.open("wb") as file:
+        file.writelines(pieces)

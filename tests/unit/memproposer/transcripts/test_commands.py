@@ -1,28 +1,29 @@
 import pytest
 
-from memproposer.transcripts.commands import was_carried_out
+from memcommon.commands import was_carried_out
 from memproposer.transcripts.conversation import LeftOut
 from memproposer.transcripts.exports import read_export
 from memproposer.transcripts.markers import read_marked
 from tests.support.fake_llama import fake_llama
 from tests.support.proxy import running_proxy
+from tests.support.transcripts import said
 
 SAVED = "**Saved** as entry 1: `I keep bees`"
 
 
 def test_a_command_and_the_title_made_from_it_are_left_out_of_an_export():
-    said = ["remember: I keep bees", SAVED, "I live in York.", "Nice."]
-    rows = [{"role": ("user", "assistant")[at % 2], "content": text} for at, text in enumerate(said)]
-    (conversation,) = read_export([{"conv": {"id": "c", "name": said[0]}, "messages": rows}], "a.json", "a.json")
-    assert conversation.turns == ["I live in York."]
-    assert conversation.left_out[LeftOut.COMMAND] == len(said[0])
+    texts = ["remember: I keep bees", SAVED, "I live in York.", "Nice."]
+    rows = [{"role": ("user", "assistant")[at % 2], "content": text} for at, text in enumerate(texts)]
+    (conversation,) = read_export([{"conv": {"id": "c", "name": texts[0]}, "messages": rows}], "a.json", "a.json")
+    assert said(conversation) == ["I live in York."]
+    assert conversation.left_out[LeftOut.COMMAND] == len(texts[0])
     assert conversation.source.startswith("Untitled (")
 
 
 def test_a_command_is_left_out_of_a_copied_chat():
     text = "User: Remember: I keep bees\nAssistant: Saved as entry 1: I keep bees\nUser: I live in York."
     conversation = read_marked(text, "a.md", "a.md", None)
-    assert conversation.turns == ["I live in York."]
+    assert said(conversation) == ["I live in York."]
     assert conversation.left_out.total() == len(text) - len("I live in York.")
 
 

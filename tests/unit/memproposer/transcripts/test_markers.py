@@ -1,4 +1,5 @@
 import re
+from datetime import date
 
 import pytest
 from hypothesis import given
@@ -6,6 +7,7 @@ from hypothesis import strategies as st
 
 from memproposer.errors import BadTranscript
 from memproposer.transcripts.markers import Markers, read_marked
+from tests.support.transcripts import said
 
 PAIRS = [
     ("Human: ", "Claude: "),
@@ -27,11 +29,25 @@ PAIRS = [
     ("用户：", "助手："),
     ("Пользователь: ", "Ассистент: "),
     ("[10:02] User: ", "[10:03] AI: "),
+    ("## 👤 User\n", "## 🤖 Assistant\n"),
+    ("_**User**_\n", "_**Agent (claude-opus-4 2026-02-26 06:54:43Z)**_\n"),
+    ("You said: ", "Claude responded: "),
+    ("Du hast gesagt:\n", "ChatGPT hat gesagt:\n"),
+    ("Vous avez dit\u00a0:\n", "ChatGPT a dit\u00a0:\n"),
+    ("Вы сказали:\n", "ChatGPT сказал:\n"),
+    ("你说：\n", "ChatGPT 说：\n"),
+    ("あなた:\n", "ChatGPT:\n"),
+    ("##### You said:\n", "###### ChatGPT said:\n"),
+    ("=== USER ===\n", "=== ASSISTANT ===\n"),
+    ("[user] ", "[assistant] "),
+    ("<|im_start|>user\n", "<|im_start|>assistant\n"),
+    ("## Maeve (human)\n", "## Aria (assistant)\n"),
+    ("### 1. Prompt 10:02\n", "### 2. Response 10:03\n"),
 ]
 
 
 def turns(text, markers=None):
-    return [turn.strip() for turn in read_marked(text, "a.md", "a.md", markers).turns]
+    return [turn.strip() for turn in said(read_marked(text, "a.md", "a.md", markers))]
 
 
 @pytest.mark.parametrize(("me", "it"), PAIRS)
@@ -101,9 +117,106 @@ def test_the_assistant_may_change_its_name():
     assert turns("Human: one\nClaude: no\nHuman: two\nQwen: You own a yacht.") == ["one", "two"]
 
 
-def test_an_unknown_speaker_who_answers_the_operator_is_ambiguous():
-    with pytest.raises(BadTranscript, match='"Mixtral:" seems to be another speaker'):
-        turns("User: one\nMixtral: You own a yacht.\nUser: two\nMixtral: And a dog.")
+@pytest.mark.parametrize(
+    ("me", "it"),
+    [
+        ("User: ", "Mixtral: "),
+        ("**User**\n\n", "**Cursor**\n\n"),
+        ("## maeve\n", "## chatgpt\n"),
+        ("Andrew: ", "Qwen: "),
+        ("maeve: ", "GitHub Copilot: "),
+        ("Powiedziałeś:\n", "ChatGPT powiedział:\n"),
+        ("<maeve> ", "<llama3:8b> "),
+        ("You\n", "Aria\n"),
+    ],
+)
+def test_one_known_name_is_enough_where_two_speakers_take_turns(me, it):
+    reply = f"{it}You own a yacht, and a dog.\n## Summary\nno\nNote: no\n**Tip**\nno\n"
+    assert turns(f"# Title\n{me}one\n{reply}{me}two\n{reply}") == ["one", "two"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Maeve: I keep two goats at home.\nAria: I am a vet in Cork.\n" * 2,
+        "## Maeve\nI keep two goats.\n## Aria\nI am a vet.\n" * 2,
+        "Q: What should my two goats eat?\nA: As a vet, I feed mine hay.\n" * 2,
+        "**User**\nI keep two goats.\n**Cursor**\nI am a vet.",
+        "## maeve\nI keep two goats.\n## chatgpt\nI am a vet.",
+        "User: What do goats eat?\n\nI am a vet.\n\nUser: And sheep?\n\nGrass.",
+        "> I keep two goats.\n\nI am a vet.",
+        "as a vet would say.\n\n> What do goats eat?\n\nI feed mine hay.",
+    ],
+)
+def test_where_it_is_unclear_who_is_who_the_options_are_named(text):
+    with pytest.raises(BadTranscript, match="--operator-marker"):
+        turns(text)
+    everything = re.compile("^")
+    assert turns(text, Markers(everything, everything)) == [line for line in text.split("\n") if line]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "User: root\nHost: hall\nUser: admin\nHost: shed",
+        "Name: Orla\nTown: Cork\n\nName: Sean\nTown: Tralee",
+        "# Diary\n## Monday\nI fed the goats.\n## Tuesday\nI slept.\n## Wednesday\nI worked.",
+        "My motto is this:\n\n> Less is more.\n\nI keep to it.",
+        "Orla wrote:\n> Are you coming?\n> It is on Friday.\n\nI am.",
+        "Model: Golf\nYear: 2015\n\nModel: Polo\nYear: 2019",
+    ],
+)
+def test_notes_with_labels_or_quotations_are_no_chat(text):
+    conversation = read_marked(text, "a.md", "a.md", None)
+    assert (said(conversation), conversation.speaker_unknown) == ([text], True)
+
+
+def test_an_unknown_model_that_takes_over_is_not_the_operator():
+    assert turns("User: one\nAssistant: no\nUser: two\nHermes: no\nUser: three\nPhi: no") == ["one", "two", "three"]
+
+
+def test_a_tools_output_is_not_the_operators():
+    assert turns("## User\none\n## Tool\nno\n## Assistant\nno") == ["one"]
+    assert turns("User: one\nSystem: Debian\nAssistant: no") == ["one\nSystem: Debian"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "> one\n\nno\n\n> two\n\nno",
+        "llama_model_loader: done\n\n> one\nno\n\n> two\nno\n> \n",
+        "╭ Welcome ╮\n\n> one\n\n⏺ no\n  > no\n\n> /model\n  ⎿ no\n\n> two\n\n⏺ User: no\nUser: no\nAssistant: no",
+        "$ ollama run qwen3\n>>> one\nno\n> no\n\n>>> two\nno\n```\n>>> no\n```\n>>> /bye",
+        "\n# aider chat started at 2025-03-02\n\n> Aider v0.69\n\n#### one\n\nno\n\n> no\n\n#### two\n\nno",
+    ],
+    ids=["bare", "llama-cli", "Claude Code", "ollama", "aider"],
+)
+def test_a_chat_in_a_terminal(text):
+    assert turns(text) == ["one", "two"]
+
+
+@pytest.mark.parametrize("text", [">>> one\n... more\nno", "> one\\\nmore\nno\n> ", "> one\n  more\n\n⏺ no"])
+def test_a_prompt_of_several_lines(text):
+    assert turns(text) == ["one\nmore"]
+
+
+def test_callouts_lose_the_exporters_comments():
+    text = ">[!nexus_user] **User** - 10:02\n> one\n<!-- UID: 1 -->\n>[!nexus_agent] **Assistant** - 10:03\n> no"
+    assert turns(text) == ["> one"]
+
+
+@pytest.mark.parametrize(
+    ("text", "day"),
+    [
+        ("# Human — 26 October 2026\none\n# Claude\nno", date(2026, 10, 26)),
+        ("_**User (2026-10-26 09:15Z)**_\none\n_**Agent**_\nno", date(2026, 10, 26)),
+        ("---\ncreate_time: 10/26/2026 at 9:15\n---\nUser: one\nAI: no", date(2026, 10, 26)),
+        ("Created: 03/04/2026\n\nUser: one\nAI: no", None),
+        ("_Exported on 2026-10-26_\n\nUser: on 2020-01-01\nAI: no", None),
+    ],
+)
+def test_the_date_is_the_markers_or_the_headers_and_never_a_guess(text, day):
+    assert [turn.said_on for turn in read_marked(text, "a.md", "a.md", None).own_turns] == [day]
 
 
 def test_the_manuals_markers_for_a_terminal_chat():
@@ -121,7 +234,7 @@ def test_colours_and_marks_from_joined_files_do_not_hide_a_marker():
 
 def test_notes_are_one_turn():
     conversation = read_marked("## Claude\nI like it.\nUser: root", "a.md", "a.md", None)
-    assert (conversation.turns, "no speaker markers" in conversation.caveat) == (
+    assert (said(conversation), "no speaker markers" in conversation.caveat) == (
         ["## Claude\nI like it.\nUser: root"],
         True,
     )
@@ -130,8 +243,6 @@ def test_notes_are_one_turn():
 def test_an_assistant_without_a_known_operator_is_ambiguous():
     with pytest.raises(BadTranscript, match=r"line 2 .* --operator-marker"):
         turns("Andrew: one\nClaude: You own a yacht.")
-    with pytest.raises(BadTranscript, match=r"line 2 .* --operator-marker"):
-        turns("Andrew: one\nQwen: You own a yacht.\nAndrew: two\nQwen: And a dog.")
 
 
 def test_given_markers_override_detection_and_must_match():

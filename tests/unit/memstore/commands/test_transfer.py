@@ -24,7 +24,7 @@ def test_waiting_files_are_loaded_despite_a_bad_one_and_leave_nothing_to_outlive
     memstore, waiting, store, stored_bytes
 ):
     waiting.with_name("proposals_1.json").write_text("[{")
-    assert "proposals_1.json is not valid JSON" in memstore("propose", status=1).stderr
+    assert "proposals_1.json: not valid JSON" in memstore("propose", status=1).stderr
     assert store.get(1).status == "pending"
     memstore("forget", "--source", "chat.md")
     assert b"Vim" not in stored_bytes()
