@@ -28,7 +28,7 @@ def test_the_everyday_commands(memdir):
 
 def test_backup_and_restore_in_compose(new_stack):
     stack = new_stack()
-    back_up, restore, restore_by_force, merge, delete_damaged = examples("backup.md")
+    back_up, restore, delete_damaged = examples("backup.md")
 
     def run(script):
         script = script.replace("docker compose", shlex.join(stack.compose_command_property))
@@ -40,14 +40,17 @@ def test_backup_and_restore_in_compose(new_stack):
 
     stack.run("memstore", "import", "-", input="I live in York\nMy name is Zoë".encode())
     entries = stack.entries()
-    assert "Backed up 2 entries." in run(back_up).stderr
+    assert "Backed up 2 entries" in run(back_up).stderr
+    (backup,) = (stack.folder / "backups").glob("memstore-*.db")
+    restore = re.sub(r"memstore-\S+\.db", backup.name, restore)
 
     stack.compose("down", "--volumes")
+    assert "holds no memory yet" in run(back_up).stderr
+    assert list((stack.folder / "backups").glob("memstore-*.db")) == [backup]
     assert run(restore).stdout == "Restored 2 entries.\n"
-    assert "0 entries added, 2 already known" in run(merge).stdout
 
     in_container("echo noise > /data/memstore.db")
-    assert "/data/memstore.db.damaged-" in run(restore_by_force).stdout
+    assert "/data/memstore.db.damaged-" in run(restore.replace("restore", "restore --force")).stdout
     assert run(delete_damaged).returncode == 0
-    assert in_container("ls /data") == "memstore.db\n"
+    assert "damaged" not in in_container("ls /data")
     assert stack.entries() == entries

@@ -53,4 +53,6 @@ def restore(store: Store, file: str, force: bool) -> None:
     given_up = f", and gave up {count_of(done.dropped)} added or changed since" if done.dropped else ""
     click.echo(f"Restored {count_of(done.entries)}{given_up}.")
     if done.damaged_file:
-        click.echo(f"The damaged file is now {visible(str(done.damaged_file))}. Delete it: no forget reaches it.")
+        click.echo(
+            f"The damaged file is now {visible(str(done.damaged_file))}. Delete it once you need nothing from it."
+        )
