@@ -25,6 +25,7 @@ _NO_FORGET = 0
 class Exchange(NamedTuple):
     question: str
     replies: list[str]
+    asked_at: str | None = None  # dates the proposals that come from the question
 
 
 class _Recording(NamedTuple):
@@ -67,7 +68,8 @@ class Recorder:
         unrecorded = exchanges[len(recording.earlier) : -1]
         if recording.last_forget != last_forget:
             unrecorded = [Exchange(chats.BLANK, [])] * len(unrecorded)
-        turns = _turns([*recording.earlier, *unrecorded, exchanges[-1]])
+        newest = exchanges[-1]._replace(asked_at=chats.local_time())
+        turns = _turns([*recording.earlier, *unrecorded, newest])
         chats.write(recording.path, {"messages": turns, "last_forget": last_forget})
 
     def _recording_for(self, exchanges: list[Exchange]) -> _Recording | None:
@@ -107,7 +109,7 @@ def _exchanges(turns: list[Message]) -> list[Exchange]:
     exchanges: list[Exchange] = []
     for turn in turns:
         if turn["role"] == "user":
-            exchanges.append(Exchange(turn["content"], []))
+            exchanges.append(Exchange(turn["content"], [], turn.get("created_at")))
         elif turn["role"] == "assistant" and turn["content"] and exchanges:
             exchanges[-1].replies.append(turn["content"])
     return exchanges
@@ -122,8 +124,8 @@ def _is_conversation(exchange: Exchange) -> bool:
 
 
 def _turns(exchanges: list[Exchange]) -> list[Message]:
-    turns = []
-    for question, replies in exchanges:
-        turns.append({"role": "user", "content": question})
+    turns: list[Message] = []
+    for question, replies, asked_at in exchanges:
+        turns.append({"role": "user", "content": question, "created_at": asked_at})
         turns += [{"role": "assistant", "content": reply} for reply in replies]
     return turns

@@ -24,15 +24,16 @@ class TranscriptFile:
     def add_question(self, text: str) -> None:
         if self._store.database.path.exists():
             self._asked_at = self._store.revision()
-        self._add({"role": "user", "content": text})
+        self._add("user", text)
 
     def add_reply(self, text: str) -> None:
-        self._add({"role": "assistant", "content": text})
+        self._add("assistant", text)
 
-    def _add(self, turn: dict[str, str]) -> None:
+    def _add(self, role: str, text: str) -> None:
+        turn = {"role": role, "content": text, "created_at": chats.local_time()}
         with self._unless_forgotten() as allowed:
             turns = self._turns()
-            is_asked_again = turns[-1:] == [turn]  # as after a failure
+            is_asked_again = any((last["role"], last["content"]) == (role, text) for last in turns[-1:])
             if allowed and not is_asked_again:
                 chats.write(self.path, {"messages": [*turns, turn]})
 

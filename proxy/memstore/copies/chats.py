@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,11 @@ Transcript = dict[str, Any]
 
 def default_place() -> Path:
     return configured("MEMPROXY_RECORD_DIR", memdir() / "transcripts")
+
+
+def local_time() -> str:
+    """A turn's `created_at` is in local time, so that its date is the operator's."""
+    return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
 def read(path: Path) -> Transcript | None:

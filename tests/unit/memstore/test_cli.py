@@ -42,7 +42,7 @@ def test_everyday_commands_load_no_heavy_library():
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "sqlite3" in loaded
-    assert not {"numpy", "onnxruntime", "httpx", "rich", "charset_normalizer"} & set(loaded)
+    assert not {"numpy", "onnxruntime", "httpx", "rich", "chardet"} & set(loaded)
 
 
 def test_a_tilde_that_no_shell_has_read_means_home(memstore, tmp_path, monkeypatch):

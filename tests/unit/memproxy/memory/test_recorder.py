@@ -54,6 +54,15 @@ def test_chats_with_the_same_opening_lose_nothing(recorded):
     assert recorded(chats[0], ["Hi", "a"], chats[1]) == chats
 
 
+def test_each_question_keeps_the_time_at_which_it_was_asked(recorded, folder, monkeypatch):
+    for moment, texts in (("2027-01-04T10:00:00Z", ["Hi", "a"]), ("2027-02-01T10:00:00Z", ["Hi", "a", "More", "b"])):
+        monkeypatch.setattr("memstore.copies.chats.local_time", lambda moment=moment: moment)
+        recorded(texts)
+    (path,) = folder.iterdir()
+    questions = json.loads(path.read_bytes())["messages"][::2]
+    assert [turn["created_at"][:10] for turn in questions] == ["2027-01-04", "2027-02-01"]
+
+
 def test_commands_and_attachments_are_left_out(recorded):
     attached = [{"type": "text", "text": "See this"}, {"type": "text", "text": "\n\n--- File: a.txt ---\nsecret"}]
     assert recorded(["remember: x", "Saved", attached, "a"]) == [["See this", "a"]]
