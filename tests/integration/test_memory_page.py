@@ -169,7 +169,7 @@ def test_search_add_and_forget_keep_the_readers_place(proxy, page):
     assert "Fact 9" not in page.content()
 
     page.keyboard.type("/fact 27")
-    expect(rows).to_have_text(["Fact 27"])
+    expect(page.locator(".entries").first.locator(".text")).to_have_text(["Fact 27"])
     expect(page.get_by_label("Search")).to_be_focused()
     page.get_by_role("link", name="Add").click()
     page.get_by_label("Text").fill("I keep bees")
@@ -206,9 +206,9 @@ def test_recent_chats_follow_along_and_keep_what_was_opened(proxy, page):
     page.get_by_text("1 standing").first.click()
     proxy.ask("Second question")
     page.clock.run_for(2000)
-    expect(page.locator(".visit h2").first).to_have_text("Second question")
-    expect(page.locator(".visit").nth(1).get_by_text("zebra-9")).to_be_visible()
-    expect(page.locator(".visit").nth(0).get_by_text("zebra-9")).to_be_hidden()
+    expect(page.locator(".record h2").first).to_have_text("Second question")
+    expect(page.locator(".record").nth(1).get_by_text("zebra-9")).to_be_visible()
+    expect(page.locator(".record").nth(0).get_by_text("zebra-9")).to_be_hidden()
     proxy.store.forget([entry.id])
     page.clock.run_for(2000)
     expect(page.get_by_text("zebra-9")).to_have_count(0)
@@ -252,7 +252,7 @@ def test_nothing_is_wider_than_a_small_phone_and_the_chat_pages_theme_applies(pr
     proxy.ask("x" * 300)
     page.set_viewport_size({"width": 320, "height": 640})
     page.add_init_script("""localStorage["LlamaUi.config"] = '{"theme": "dark"}'""")
-    for path in ("", "/entries", "/sources", "/chats", "/status", "/entry"):
+    for path in ("", "/entries", "/tidy", "/sources", "/chats", "/status", "/entry"):
         page.goto(f"{proxy.url}/memory{path}")
         assert page.evaluate("document.documentElement.scrollWidth") <= 320, path
     expect(page.locator("html")).to_have_css("color-scheme", "dark")

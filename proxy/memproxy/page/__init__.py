@@ -1,1 +1,1 @@
-"""The memory page, at /memory."""
+"""This package serves the memory page at /memory, and the chat with its panel at /memory/chat."""

@@ -1,4 +1,4 @@
-"""Puts the memory page together, and gives every response its protective headers and every failure its words."""
+"""This module puts the memory page together. It gives each response its headers, and each failure its words."""
 
 import threading
 from collections.abc import Callable
@@ -20,11 +20,14 @@ from memproxy.options import Settings
 from memproxy.page.actions import Actions
 from memproxy.page.api import API, Api
 from memproxy.page.fields import UPLOAD_LIMITS
+from memproxy.page.history import History
 from memproxy.page.markup import ROOT, compile_templates
 from memproxy.page.model import Model
+from memproxy.page.posts import Posts
 from memproxy.page.queries import Queries
 from memproxy.page.reports import Reports
 from memproxy.page.site import Site, problem_page
+from memproxy.page.views import Views
 from memproxy.stages.runner import StageRunner
 from memstore.errors import BadInput, MemstoreError, NoSuchEntry
 from memstore.inbox import Inbox
@@ -33,7 +36,7 @@ STATIC = f"{ROOT}/static"
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+        "frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "Cross-Origin-Resource-Policy": "same-origin",
     # With no-referrer a form would send `Origin: null`, which the guard refuses.
@@ -48,12 +51,13 @@ def create_page(
 ) -> ASGIApp:
     threading.Thread(target=compile_templates, name="page-templates").start()  # or the first view would wait
     inbox = Inbox(settings.proposals, UPLOAD_LIMITS)
-    actions = Actions(memory, inbox)
-    queries = Queries(memory, inbox, settings.limit)
+    history = History()
+    posts = Posts(Actions(memory.store, memory.recaller, inbox, history), memory)
+    queries = Queries(memory, inbox)
     reports = Reports(settings, memory, stages, upstream.address, reads_ahead)
     model = Model(settings, memory, upstream)
-    site = Site(memory, actions, queries, reports, model)
-    api = Api(memory, actions, queries, reports, model)
+    site = Site(memory.store, Views(memory, queries, reports, model, history), posts)
+    api = Api(memory, posts, queries, reports, model)
     assets = Mount(STATIC, StaticFiles(directory=Path(__file__).with_name("static")))
     app = Starlette(
         routes=[*site.routes(), *api.routes(), assets],
@@ -75,7 +79,7 @@ def create_page(
 
 
 def _explain(request: Request, error: Exception) -> Response:
-    refusal = _as_refusal(request, error)
+    refusal = _as_proxy_error(request, error)
     if f"{request.scope['path']}/".startswith(f"{API}/"):
         response = refusal.response(request.scope)
     else:
@@ -85,7 +89,7 @@ def _explain(request: Request, error: Exception) -> Response:
     return response
 
 
-def _as_refusal(request: Request, error: Exception) -> ProxyError:
+def _as_proxy_error(request: Request, error: Exception) -> ProxyError:
     match error:
         case ProxyError():
             return error

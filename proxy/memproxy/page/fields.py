@@ -1,4 +1,4 @@
-"""Reads what a request asks for. A query, a form and a JSON object give the same fields, checked in the same way."""
+"""This module reads a request's fields. A query, a form and a JSON object are all checked in the same way."""
 
 import inspect
 import json
@@ -21,9 +21,10 @@ MAX_FIELDS_BYTES = 2**20
 # Well below what `memstore` reads: here a file shares its memory with the chats and the embedding model.
 UPLOAD_LIMITS = Limits(size=25 * 2**20, entries=100_000, standing_chars=500_000)
 MAX_DIGITS = 15
-SHELVES = (*STATUSES, "standing", "all")
+STATUS_FILTERS = (*STATUSES, "standing", "all")
 
 T = TypeVar("T")
+Fields = dict[str, Any]
 
 
 class Upload(NamedTuple):
@@ -32,28 +33,34 @@ class Upload(NamedTuple):
 
 
 def bound(function: Callable[..., T], given: Mapping[str, Any]) -> Callable[[], T]:
-    """The function, ready to call with these fields. Its keyword parameters say which fields it takes and needs."""
+    """Return the function, ready to call with these fields. Its parameters say which it takes and needs."""
     parameters = inspect.signature(function).parameters
     for name in given:
         if name not in parameters:
             raise BadInput(f"there is no field {reprlib.repr(name)} here: it takes {', '.join(parameters) or 'none'}")
-    fields = {name: value for name in given if (value := _READERS[name](name, given[name])) is not None}
+    values = {name: _READERS[name](name, value) for name, value in given.items()}
+    fields = {name: value for name, value in values.items() if value is not None}
     for name, parameter in parameters.items():
         if parameter.default is parameter.empty and name not in fields:
             raise BadInput(f"{name} is missing")
     return partial(function, **fields)
 
 
-def of_query(query: bytes) -> dict[str, Any]:
+def of_query(query: bytes) -> Fields:
     # Bytes that are not UTF-8 become lone surrogates, which the store refuses by name.
-    return dict(parse_qsl(query.decode(errors="surrogateescape"), keep_blank_values=True, errors="surrogateescape"))
+    text = query.decode(errors="surrogateescape")
+    pairs = parse_qsl(text, keep_blank_values=True, errors="surrogateescape")
+    fields = dict(pairs)
+    if "ids" in fields:  # Each ticked box of a list sends its own.
+        fields["ids"] = ",".join(value for name, value in pairs if name == "ids")
+    return fields
 
 
-async def of_form(request: Request) -> dict[str, Any]:
+async def of_form(request: Request) -> Fields:
     return of_query(await _body(request, MAX_FIELDS_BYTES))
 
 
-async def of_json(request: Request) -> dict[str, Any]:
+async def of_json(request: Request) -> Fields:
     try:
         fields = json.loads(await _body(request, MAX_FIELDS_BYTES) or b"{}")
     except RecursionError:
@@ -66,7 +73,7 @@ async def of_json(request: Request) -> dict[str, Any]:
 
 
 async def upload_of(request: Request) -> Upload:
-    """The file of a multipart form, or else the body itself, which the query may name."""
+    """Return the file of a multipart form, or else the body itself, which the query may name."""
     if not request.headers.get("content-type", "").startswith("multipart/form-data"):
         return Upload(request.query_params.get("name") or "upload", await _body(request, UPLOAD_LIMITS.size))
     parser = MultiPartParser(
@@ -96,7 +103,8 @@ async def _stream(request: Request, limit: int, slack: int = 0) -> AsyncGenerato
         raise too_large
     size = 0
     async for chunk in request.stream():
-        if (size := size + len(chunk)) > limit + slack:
+        size += len(chunk)
+        if size > limit + slack:
             raise too_large
         yield chunk
 
@@ -122,13 +130,18 @@ def _number(name: str, value: Any) -> int | None:
 
 
 def _ids(name: str, value: Any) -> list[int]:
-    items = value.split(",") if isinstance(value, str) else value if isinstance(value, list) else [value]
-    return [number for item in items if (number := _number(f"each of {name}", item)) is not None]
+    if isinstance(value, str):
+        value = value.split(",")
+    elif not isinstance(value, list):
+        value = [value]
+    numbers = [_number(f"each of {name}", item) for item in value]
+    return [number for number in numbers if number is not None]
 
 
 def _one_of(allowed: tuple[Any, ...], read: Callable[[str, Any], Any] = _string) -> Callable[[str, Any], Any]:
     def choose(name: str, value: Any) -> Any:
-        if (choice := read(name, value)) in (None, ""):
+        choice = read(name, value)
+        if choice in (None, ""):
             return None
         check_choice(name, choice, allowed)
         return choice
@@ -138,11 +151,11 @@ def _one_of(allowed: tuple[Any, ...], read: Callable[[str, Any], Any] = _string)
 
 _READERS: dict[str, Callable[[str, Any], Any]] = {
     **dict.fromkeys(("text", "source", "name", "q"), _string),
-    **dict.fromkeys(("id", "at", "offset", "limit", "count", "decision"), _number),
+    **dict.fromkeys(("id", "at", "offset", "limit", "count", "decision", "older", "newer"), _number),
     **dict.fromkeys(("ids", "replace"), _ids),
-    "expires_on": _day,
+    **dict.fromkeys(("expires_on", "said_on"), _day),
     "kind": _one_of(KINDS),
     "importance": _one_of(IMPORTANCES, _number),
-    "status": _one_of(SHELVES),
+    "status": _one_of(STATUS_FILTERS),
     "action": _one_of(("approve", "reject", "forget")),
 }

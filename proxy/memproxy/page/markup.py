@@ -1,4 +1,4 @@
-"""Turns templates into pages. Whatever a template prints is escaped, and has its invisible characters spelled out."""
+"""This module renders templates. Whatever one prints is escaped, and has its invisible characters spelled out."""
 
 from datetime import UTC, datetime
 from functools import cache
@@ -9,7 +9,8 @@ from urllib.parse import urlencode
 from markupsafe import Markup, escape
 
 from memproxy.page.fields import UPLOAD_LIMITS
-from memstore.entries import Entry, runs, spelled_out, visible
+from memstore.dates import in_words, suggested_expiry
+from memstore.entries import Entry, runs, spelled_out, today, visible
 from memstore.recall.safety import concerns_safety
 from memstore.wording import around_quote, count_of
 
@@ -31,12 +32,13 @@ def compile_templates() -> None:
 
 
 def link(path: str = "", /, **fields: Any) -> str:
-    query = urlencode({name: value for name, value in fields.items() if value is not None}, errors="surrogateescape")
-    return ROOT + path + (f"?{query}" if query else "")
+    given = {name: value for name, value in fields.items() if value is not None}
+    query = urlencode(given, errors="surrogateescape")
+    return f"{ROOT}{path}?{query}".removesuffix("?")
 
 
 def shown(text: str) -> Markup:
-    """The text with each run of invisible characters spelled out and marked. A line break stays one."""
+    """Return the text with each run of invisible characters spelled out and marked. A line break stays one."""
     if visible(text) == text:
         return escape(text)
     return Markup("\n").join(
@@ -46,9 +48,18 @@ def shown(text: str) -> Markup:
 
 
 def quote_in_sentence(entry: Entry) -> Markup:
-    """The quote, highlighted in its sentence; or ahead of a sentence that does not hold it."""
+    """Return the quote highlighted in its sentence, or ahead of a sentence that does not hold it."""
     before, quote, after = map(shown, around_quote(entry))
-    return Markup("{}<mark>{}</mark>{}").format(before, quote, after) if quote else after
+    if not quote:
+        return after
+    return Markup("{}<mark>{}</mark>{}").format(before, quote, after)
+
+
+def offered_expiry(entry: Entry) -> str | None:
+    """Return the last day of the plan that the entry states, unless the entry has an expiry date."""
+    if entry.expires_on:
+        return None
+    return suggested_expiry(entry.text, entry.said_on)
 
 
 def duration(seconds: float) -> str:
@@ -57,11 +68,13 @@ def duration(seconds: float) -> str:
     if seconds < 10:
         return f"{seconds:.1f} s"
     minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+    if minutes:
+        return f"{minutes} min {rest} s"
+    return f"{rest} s"
 
 
 def ago(moment: str) -> str:
-    """Relative, because the proxy's time zone need not be the reader's."""
+    """The time is relative, because the proxy's time zone need not be the reader's."""
     seconds = (datetime.now(UTC) - datetime.fromisoformat(moment)).total_seconds()
     for size, unit in ((86_400, "day"), (3_600, "hour"), (60, "minute")):
         if seconds >= size:
@@ -70,7 +83,9 @@ def ago(moment: str) -> str:
 
 
 def _made_visible(value: Any) -> Any:
-    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return visible(value)
+    return value
 
 
 @cache
@@ -87,8 +102,16 @@ def _environment() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {function.__name__: function for function in (shown, quote_in_sentence, duration, ago)}
-    environment.filters |= {"count_of": count_of, "number": "{:,}".format}
+    environment.filters |= {
+        "ago": ago,
+        "count_of": count_of,
+        "duration": duration,
+        "in_words": in_words,
+        "number": "{:,}".format,
+        "offered_expiry": offered_expiry,
+        "quote_in_sentence": quote_in_sentence,
+        "shown": shown,
+    }
     environment.tests |= {"about_safety": concerns_safety, "partly_invisible": lambda text: visible(text) != text}
-    environment.globals |= {"link": link, "MAX_UPLOAD_BYTES": UPLOAD_LIMITS.size}
+    environment.globals |= {"link": link, "today": today, "MAX_UPLOAD_BYTES": UPLOAD_LIMITS.size}
     return environment

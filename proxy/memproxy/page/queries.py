@@ -1,12 +1,15 @@
-"""What the page and the API show of the store. Each call reads a page's worth, however many entries there are."""
+"""These queries read what the page and the API show of the store: a page's worth, however large the store is."""
 
+import asyncio
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
 from memproxy.memory.view import Memory
+from memproxy.page.fields import Fields, bound
 from memstore.entries import STATUSES, Entry, Kind
 from memstore.errors import BadInput
 from memstore.exchange import export_json
@@ -19,6 +22,7 @@ MAX_PAGE = 1_000
 
 class Listing(NamedTuple):
     entries: list[Entry]
+    related: list[Entry]  # They lack the words that were searched for, but are close in meaning.
     offset: int
     more: bool
 
@@ -30,34 +34,20 @@ class SourceCount(NamedTuple):
 
 
 class Queries:
-    """Every method blocks."""
+    """Every method blocks, apart from `listing`."""
 
-    def __init__(self, memory: Memory, inbox: Inbox, standing_limit: int) -> None:
+    def __init__(self, memory: Memory, inbox: Inbox) -> None:
+        self._memory = memory
         self._store = memory.store
         self._recaller = memory.recaller
-        self._standing_limit = standing_limit
         self._inbox = inbox
         self._reading_files = threading.Lock()
-        self._files: tuple[object, list[Waiting]] = (None, [])
+        self._file_stamps: list[tuple[str, int, int]] = []
+        self._files: list[Waiting] = []
 
-    def entries(
-        self,
-        status: str = "approved",
-        q: str = "",
-        kind: Kind | None = None,
-        importance: int | None = None,
-        source: str | None = None,
-        offset: int = 0,
-        limit: int = PAGE,
-    ) -> Listing:
-        """Newest first. `status` may also be "standing" or "all"."""
-        if limit > MAX_PAGE:
-            raise BadInput(f"limit must be at most {MAX_PAGE:,}: go on with offset, or use export")
-        where = Filter(next((known for known in STATUSES if known == status), None), kind, importance, source, q)
-        if status == "standing":
-            where = where._replace(ids=[entry.id for entry in self._store.standing(self._standing_limit)])
-        found = self._store.find(where, newest_first=True, limit=limit + 1, offset=offset)
-        return Listing(found[:limit], offset, more=len(found) > limit)
+    async def listing(self, fields: Fields) -> Listing:
+        state = await self._memory.current()
+        return await asyncio.to_thread(bound(partial(self._list, state.standing), fields))
 
     def similar(self, entry: Entry) -> list[Entry]:
         return [match.entry for match in self._recaller.similar(entry.text, other_than=entry.id)]
@@ -67,21 +57,57 @@ class Queries:
         return [SourceCount(name, entries, pending.get(name, 0)) for name, entries in self._store.sources()]
 
     def files(self) -> list[Waiting]:
-        """The proposals files that wait. They are read again only when one has changed."""
+        """List the proposals files that wait. They are read again only when one has changed."""
         stamps = []
         for name in self._inbox.names():
             with suppress(FileNotFoundError):
                 file = (self._inbox.folder / name).stat()
                 stamps.append((name, file.st_size, file.st_ctime_ns))
         with self._reading_files:  # or each open tab would hold a large file in memory
-            if stamps != self._files[0]:
-                self._files = (stamps, self._inbox.waiting())
-            return self._files[1]
+            if stamps != self._file_stamps:
+                self._files = self._inbox.waiting()
+                self._file_stamps = stamps
+            return self._files
 
     def export(self) -> Iterator[str]:
-        """In batches, so that it takes little memory and a slow download stops no writer."""
+        """The store is read in batches, so that this takes little memory and a slow download stops no writer."""
         ids = self._store.ids(Filter())
-        batches = (self._store.get_many(ids[start : start + MAX_PAGE]) for start in range(0, len(ids), MAX_PAGE))
+        starts = range(0, len(ids), MAX_PAGE)
+        batches = (self._store.get_many(ids[start : start + MAX_PAGE]) for start in starts)
         pieces = export_json(chain.from_iterable(batches))
-        while many := "".join(islice(pieces, MAX_PAGE)):  # each costs a trip to a thread
-            yield many
+        # Pieces are joined, since each costs a trip to a thread.
+        yield from iter(lambda: "".join(islice(pieces, MAX_PAGE)), "")
+
+    def _list(
+        self,
+        standing: list[Entry],
+        status: str = "approved",
+        q: str = "",
+        kind: Kind | None = None,
+        importance: int | None = None,
+        source: str | None = None,
+        offset: int = 0,
+        limit: int = PAGE,
+    ) -> Listing:
+        """The newest entries come first. `status` may also be "standing" or "all"."""
+        if limit > MAX_PAGE:
+            raise BadInput(f"limit must be at most {MAX_PAGE:,}: go on with offset, or use export")
+        where = Filter(kind=kind, importance=importance, source_id=source, words=q)
+        if status in STATUSES:
+            where = where._replace(status=status)
+        elif status == "standing":
+            where = where._replace(ids=[entry.id for entry in standing])
+        found = self._store.find(where, newest_first=True, limit=limit + 1, offset=offset)
+        if len(found) > limit:
+            return Listing(found[:limit], [], offset, more=True)
+        return Listing(found, self._related(where), offset, more=False)
+
+    def _related(self, where: Filter) -> list[Entry]:
+        if not where.words.strip():
+            return []
+        close = [match.entry for match in self._recaller.find(where.words)]
+        if where.ids is not None:
+            close = [entry for entry in close if entry.id in where.ids]
+        where = where._replace(ids=[entry.id for entry in close])
+        wanted = set(self._store.ids(where._replace(words=""))) - set(self._store.ids(where))
+        return [entry for entry in close if entry.id in wanted]

@@ -1,135 +1,44 @@
-// The server renders every view. This fetches them in place of loading them, and gives the controls their keys:
-//   data-key    the keys that press a control        data-swap   a link whose view is morphed into this one
-//   data-sheet  a link whose form opens in a dialog  data-live   a view that refreshes itself
-import { morph } from "./morph.js";
+// This module makes links and forms work without a page load, and gives the controls their keys:
+//   data-key    the keys that press a control           data-swap   a link whose view is morphed into this one
+//   data-sheet  a control whose form opens in a dialog  data-live   a view that refreshes itself, with the ms between
+import { act, arrive, complain, look, openSheet, page, refresh, say, settleAddress, sheet } from "./view.js";
 
 const REFRESH_MS = 2000;
-const NOTICE_MS = 6000;
-const PROBLEM_MS = 20000;
 const SEARCH_PAUSE_MS = 120;
 
-const page = document.getElementById("page");
-const notice = document.getElementById("notice");
-const sheet = document.getElementById("sheet");
-
-let newestRequest = 0;
-let unanswered = 0;
-let noticeTimer, searchTimer;
-
-// Until the next card is on the screen, a key would decide on something that nobody has seen.
-const isBusy = () => page.hasAttribute("aria-busy");
-
-function say(text, className = "") {
-  Object.assign(notice, { textContent: text, className });
-  clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(() => (notice.textContent = ""), className === "wrong" ? PROBLEM_MS : NOTICE_MS);
-}
-
-function complain(text) {
-  if (sheet.open) sheet.querySelector(".problem").textContent = text;
-  else say(text, "wrong");
-}
-
-/** The view at `url`, or nothing if a newer request has overtaken this one. Throws the server's words for a failure. */
-async function load(url, options) {
-  const request = ++newestRequest;
-  let response, body;
-  unanswered++;
-  try {
-    response = await fetch(url, options);
-    body = await response.text();
-  } catch {
-    throw new Error("The proxy is not answering. Is it still running?");
-  } finally {
-    unanswered--;
-  }
-  const view = new DOMParser().parseFromString(body, "text/html");
-  if (!response.ok) {
-    const isJson = response.headers.get("content-type") === "application/json";
-    throw new Error(isJson ? JSON.parse(body).error.message : (view.getElementById("problem")?.textContent ?? body));
-  }
-  return request === newestRequest ? { view, url: response.url } : null;
-}
-
-function show({ view, url }) {
-  document.title = view.title;
-  morph(page, view.getElementById("page"));
-  settleAddress(url);
-}
-
-function settleAddress(url) {
-  const address = new URL(url);
-  address.searchParams.delete("notice");
-  history.replaceState(null, "", address.pathname + address.search);
-}
-
-async function act(url, options, then) {
-  if (isBusy()) return;
-  page.setAttribute("aria-busy", "true");
-  clearTimeout(searchTimer);
-  try {
-    const answer = await load(url, options);
-    if (answer) then(answer);
-  } catch (error) {
-    complain(error.message);
-    setTimeout(refresh); // the view may be out of date, and be the cause
-  } finally {
-    page.removeAttribute("aria-busy");
-  }
-}
-
-function arrive(answer) {
-  const { textContent, className } = answer.view.getElementById("notice");
-  say(textContent, className);
-  sheet.close();
-  show(answer);
-  const card = page.querySelector(".proposal");
-  if (card?.getBoundingClientRect().top < 0) card.scrollIntoView();
-}
-
-function openSheet({ view }) {
-  sheet.replaceChildren(view.querySelector(".sheet"));
-  sheet.showModal();
-  const box = sheet.querySelector("textarea");
-  box?.setSelectionRange(box.value.length, box.value.length);
-}
-
-async function look(url) {
-  if (isBusy()) return;
-  try {
-    const answer = await load(url);
-    if (answer) show(answer);
-  } catch (error) {
-    say(error.message, "wrong");
-  }
-}
-
-function refresh() {
-  if (!document.hidden && !unanswered && !sheet.open) look(location.origin + location.pathname + location.search);
-}
+let searchTimer;
 
 document.addEventListener("submit", (event) => {
   event.preventDefault();
-  const form = event.target;
-  const url = event.submitter?.hasAttribute("formaction") ? event.submitter.formAction : form.action;
-  const fields = new FormData(form);
-  if (form.method === "get") {
-    look(`${url}?${new URLSearchParams(fields)}`);
-  } else {
-    const isUpload = form.enctype === "multipart/form-data";
-    act(url, { method: "POST", body: isUpload ? fields : new URLSearchParams(fields) }, (answer) => {
-      // Filters that the new view does not have must not stay on the screen.
-      const filters = page.querySelector(".filters");
-      arrive(answer);
-      filters?.reset();
-    });
-    if (isUpload) form.reset();
-  }
+  clearTimeout(searchTimer);
+  const { target: form, submitter } = event;
+  // The attributes are read, because a control named "action" hides the form's property.
+  const path = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
+  const method = submitter?.getAttribute("formmethod") ?? form.getAttribute("method");
+  const url = location.origin + path;
+  const fields = new FormData(form, submitter);
+  if (method === "post") post(url, form, fields);
+  else if (submitter?.matches("[data-sheet]")) act(`${url}?${new URLSearchParams(fields)}`, {}, openSheet);
+  else look(`${url}?${new URLSearchParams(fields)}`);
 });
+
+function post(url, form, fields) {
+  const isUpload = form.enctype === "multipart/form-data";
+  act(url, { method: "POST", body: isUpload ? fields : new URLSearchParams(fields) }, (answer) => {
+    arrive(answer);
+    // Filters and ticks that the new view does not have must not stay on the screen.
+    for (const stale of page.querySelectorAll(".filters, #selection")) stale.reset();
+    form.dispatchEvent(new Event("saved"));
+  });
+  if (isUpload) form.reset();
+}
 
 document.addEventListener("click", (event) => {
   // The second click of a double click would land on the next card, or on a confirmation.
   if (event.detail > 1 && event.target.closest(".proposal button, .sheet button")) return event.preventDefault();
+  if (event.target.closest("[data-select-all]")) {
+    for (const box of page.querySelectorAll("[form=selection]")) box.checked = true;
+  }
   const link = event.target.closest("a[href]");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   if ("swap" in link.dataset) act(link.href, {}, arrive);
@@ -161,10 +70,10 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     return target.form.requestSubmit();
   }
-  if (sheet.open || target.matches("input:not([type=file]), textarea, select")) return;
+  if (sheet.open || target.matches("input:not([type=file], [type=checkbox]), textarea, select")) return;
   const name = /^[a-z]$/i.test(key) ? (event.shiftKey ? "Shift+" : "") + key.toLowerCase() : key;
   const control = [...page.querySelectorAll("[data-key]")].find((one) => one.dataset.key.split(" ").includes(name));
-  if (!control) return;
+  if (!control?.checkVisibility()) return;
   event.preventDefault();
   if (control.matches("input")) control.select();
   else if (!event.repeat || control.matches("[data-swap]")) control.click();
@@ -175,6 +84,12 @@ sheet.addEventListener("close", () => sheet.open || sheet.replaceChildren());
 document.addEventListener("visibilitychange", refresh);
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
-setInterval(() => "live" in page.dataset && getSelection().isCollapsed && refresh(), REFRESH_MS);
-say(notice.textContent, notice.className);
+function keepLive() {
+  if ("live" in page.dataset && getSelection().isCollapsed) refresh();
+  setTimeout(keepLive, Number(page.dataset.live) || REFRESH_MS);
+}
+
+setTimeout(keepLive, REFRESH_MS);
+const { textContent, className } = document.getElementById("notice");
+say(textContent, className);
 settleAddress(location.href);

@@ -19,9 +19,20 @@ def test_add_is_live_at_once_and_a_repeat_changes_nothing(proxy, llama, api):
     assert "- I keep bees" in llama.chats[0]["messages"][0]["content"]
 
 
-def test_a_health_fact_is_told_about_importance_3(api):
-    assert "importance 3" in api("add", text="I am allergic to peanuts")["message"]
-    assert "importance 3" not in api("add", text="I am allergic to wasps", importance=3)["message"]
+def test_adding_a_known_text_with_importance_3_upgrades_it(proxy, api):
+    (at,) = api("add", text="I am allergic to peanuts")["ids"]
+    assert not proxy.store.get(at).importance_set
+    assert api("add", text="I am allergic to peanuts", importance=3)["known"] == 1
+    assert proxy.store.get(at).importance == 3
+
+
+def test_an_unpinned_entry_is_ranked_automatically_again(proxy, api, stored):
+    ids = [stored("I like tea", "approved"), stored("I like coffee", "approved")]
+    before = proxy.store.find()
+    api("pin", ids=ids)
+    assert [entry.importance for entry in proxy.store.find()] == [3, 3]
+    api("unpin", ids=ids)
+    assert proxy.store.find() == before
 
 
 def test_edit_changes_only_what_is_given(proxy, api, stored):
@@ -124,7 +135,7 @@ def test_an_export_is_imported_to_the_same_entries(proxy, api, stored):
     assert export.headers["content-disposition"].startswith('attachment; filename="memstore-')
     api("forget", ids=[entry.id for entry in before])
     answer = proxy.client.post("/memory/api/import", content=export.content).json()
-    assert "Not approved: the file has 1 proposal" in answer["message"]
+    assert "Not approved: 1 entry of the file" in answer["message"]
     assert [entry[1:] for entry in proxy.store.find()] == [entry[1:] for entry in before]
 
 

@@ -47,7 +47,7 @@ def test_every_link_works_changes_nothing_and_shows_stored_text_as_text(proxy, a
             # A hidden field must hold a source's name exactly.
             assert "\u202e" not in re.sub('<input type="hidden".*?>', "", response.text, flags=re.DOTALL), url
             assert all(link.startswith(("/", "#")) and not link.startswith("//") for link in page.links), url
-            for action in set(page.forms) - {"/memory/entries"}:
+            for action in set(page.forms) - {"/memory/entries", "/memory/confirm"}:
                 assert proxy.client.get(action).status_code == 405
             waiting += {link for link in page.links if link.startswith("/memory")} - seen - set(waiting)
 
@@ -111,6 +111,7 @@ def test_a_link_cannot_put_words_in_the_notice(view):
         ("", "docker compose run --rm proposer"),
         ("/entries", "Nothing is remembered yet"),
         ("/entries?q=tea", "Clear the filters"),
+        ("/tidy", "Nothing to tidy"),
         ("/sources", "Load proposals under"),
         ("/status", "No stage is hooked in"),
     ],
