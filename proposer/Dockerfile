@@ -1,29 +1,38 @@
-# The proposer alone: no store, no web server, no embedding model.
-# Up to the first COPY this equals proxy/Dockerfile, so that the two images share those layers.
+# The proposer alone, without the code of the store or the proxy.
+# It begins as proxy/Dockerfile does, so that the two images share the libraries and the embedding model.
 ARG DEBIAN_IMAGE=debian:trixie-slim
 FROM ${DEBIAN_IMAGE} AS base
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends python3 \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 1000 --user-group --home-dir /tmp memstore
-ENV PATH=/opt/venv/bin:$PATH PYTHONUNBUFFERED=1
+ENV PATH=/opt/venv/bin:$PATH PYTHONUNBUFFERED=1 MEMSTORE_EMBEDDING_MODEL=/opt/embedding-model
 
-FROM base AS build
+FROM base AS libraries
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends python3-pip \
     && python3 -m venv --without-pip /opt/venv
 ENV PIP_PYTHON=/opt/venv PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore
 WORKDIR /src
-COPY requirements.lock proposer/requirements.txt ./
-RUN pip install --constraint requirements.lock --requirement requirements.txt
+COPY requirements.lock ./
+RUN pip install --requirement requirements.lock
+COPY llama/memcommon/embedding_model.py ./
+ARG HF_ENDPOINT
+# Xet would pass by a mirror, and is known to hang. Nothing else is downloaded, so the hub's client can then go.
+RUN HF_HUB_DISABLE_XET=1 python embedding_model.py /opt/embedding-model \
+    && pip uninstall --yes huggingface-hub hf-xet fsspec \
+    && find /opt/venv/lib -type d -name tests -prune -exec rm -r {} +
+
+FROM libraries AS project
 COPY . .
-RUN pip install --no-deps . \
-    && cd /opt/venv/lib/*/site-packages && rm -r contextdef hotwords memproxy memstore */tests \
-    && cd /opt/venv/bin && rm contextdef hotwords memstore qwen-memchat qwen-memproxy qwen-stage \
-    && install /src/proposer/start /opt/start
+RUN pip install --no-deps --prefix /project/venv .
+RUN cd /project/venv/lib/*/site-packages && rm -r contextdef hotwords memproxy memstore \
+    && find /project/venv/bin -type f ! -name qwen-propose -delete \
+    && install /src/proposer/start /project
 
 FROM base
-COPY --from=build /opt /opt
+COPY --from=libraries /opt /opt
+COPY --from=project /project /opt
 # A new volume takes its owner and mode from these folders.
 RUN install -d -o memstore -g memstore -m 770 /proposals /chats /state
 USER 1000:1000

@@ -19,9 +19,4 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - uses: mamba-org/setup-micromamba@v2
-        with:
-          init-shell: none
-          micromamba-binary-path: ${{ runner.temp }}/bin/micromamba
-      - run: echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
       - run: .ci/run

@@ -56,28 +56,36 @@ def test_a_stage_dropped_into_the_folder_runs_at_the_next_question(stack):
     stage = stack.folder / "stages/count_words.py"
     stage.write_text(MINIMAL_STAGE)
     stack.chat("4b", "Why is the sky blue?")
-    assert re.search(r"sent as the question: .*The question has 5 words\.", stack.log("proxy-4b"))
+    stack.wait_for_detail("4b", r"sent as the question: .*The question has 5 words\.")
     assert "The question has 2 words." in stack.run("stage", "count_words.py", "Why not?")
 
     stage.unlink()
     stack.chat("4b", "Why is grass green?")
-    assert "The question has 4 words." not in stack.wait_for_log("proxy-4b", "stage count_words.py: hooked out")
+    stack.wait_for_log("proxy-4b", "stage count_words.py: hooked out")
+    stack.wait_for_detail("4b", "sent as the question: .*grass")
+    assert "The question has 4 words." not in stack.detailed_log("4b")
 
 
 @pytest.mark.parametrize("profile", ["4b", "05b"])
 def test_the_bundled_stages_run(stack, profile):
-    proxy = f"proxy-{profile}"
-    before = len(stack.log(proxy))
+    before = len(stack.detailed_log(profile))
     reply = stack.chat(profile, "How do I prune an apple tree?")
-    wait_until(lambda: "hotwords_store_stage.py: done" in stack.log(proxy)[before:], "the after-reply stage")
+    wait_until(lambda: "hotwords_store_stage.py: done" in stack.detailed_log(profile)[before:], "the after-reply stage")
 
-    log = stack.log(proxy)[before:]
+    log = stack.detailed_log(profile)[before:]
     assert "SKIPPED" not in log
     assert re.search(r"hotwords_rag_stage.py: done.*query_terms.*prune", log)
     assert re.search(r"sent as the question: .*apple tree\?.*Subject: ", log)
     newest = stack.run("hotwords", "list").splitlines()[-1]
     assert "proxy 20" in newest
     assert any(word in newest.lower() for word in re.findall(r"\w{5,}", reply.lower()))
+
+
+def test_the_detailed_log_is_one_command_away_and_docker_keeps_none_of_its_text(stack):
+    stack.chat("05b", "Is the marmalade ready?")
+    stack.wait_for_detail("05b", "marmalade")
+    assert "marmalade" in stack.run("memstore", "log")
+    assert "marmalade" not in stack.log("proxy-05b", "llama-05b")
 
 
 def test_the_terminal_chat_runs_in_the_proxys_container_and_keeps_a_transcript(stack):

@@ -76,7 +76,7 @@ def test_a_model_that_crashes_comes_back_by_itself(stack):
 def test_without_the_small_model_contextdef_is_skipped_and_the_chat_goes_on(stack):
     stack.compose("stop", "llama-05b")
     assert stack.chat("4b", "Say hello.")
-    assert "docker compose up -d llama-05b" in stack.log("proxy-4b")
+    stack.wait_for_detail("4b", "contextdef_stage.py.*docker compose .*05b")
     stack.start()
 
 

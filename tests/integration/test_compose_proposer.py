@@ -31,11 +31,11 @@ def test_transcripts_and_recorded_chats_become_memory_once_approved(new_stack):
     stack.run("memstore", "propose")
     proposed = next(entry for entry in stack.entries("--pending") if entry["source_id"] == "laptop.md")
     stack.chat("05b", "What do I run?")
-    assert "sent as the question: What do I run?" in stack.log("proxy-05b")
+    stack.wait_for_detail("05b", "sent as the question: What do I run")
 
     stack.run("memstore", "approve", proposed["id"])
     stack.chat("05b", "Which system is it?")
-    assert re.search(f"sent as the question: .*{re.escape(proposed['text'])}.*Which system", stack.log("proxy-05b"))
+    stack.wait_for_detail("05b", f"sent as the question: .*{re.escape(proposed['text'])}.*Which system")
 
 
 @needs_root

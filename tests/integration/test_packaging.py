@@ -116,7 +116,7 @@ import importlib.util, pkgutil, memproposer
 for module in pkgutil.walk_packages(memproposer.__path__, "memproposer."):
     importlib.import_module(module.name)
 import rich.progress
-print([name for name in ("memstore", "memproxy", "numpy", "starlette") if importlib.util.find_spec(name)])'
+print([name for name in ("memstore", "memproxy", "hotwords") if importlib.util.find_spec(name)])'
     """
     assert in_image("proposer", script) == "[]\n"
 

@@ -17,3 +17,7 @@ def conda_prefix(name, package, program):
         subprocess.run([CONDA, "create", "-qy", "-p", prefix, "-c", "conda-forge", package], check=True)
 
     return cached(name, create, finished=program)
+
+
+def llama_prefix():
+    return conda_prefix("llama", "llama.cpp=9222=cpu*", "bin/llama-server")

@@ -16,8 +16,7 @@ import yaml
 from filelock import FileLock
 
 from tests.support.cache import CACHE, REPO
-from tests.support.conda import conda_prefix
-from tests.support.real_llama import llama_prefix
+from tests.support.conda import CONDA, conda_prefix, llama_prefix
 
 STAND_INS = {"DEBIAN_IMAGE": "qwen-memstore-stand-in-debian:1", "LLAMA_IMAGE": "qwen-memstore-stand-in-llama:1"}
 
@@ -61,7 +60,7 @@ def compose_command():
 
 def uses_stand_ins():
     """TEST_IMAGES chooses. By default, stand-ins are used wherever they can be made."""
-    possible = os.geteuid() == 0 and shutil.which("debootstrap")
+    possible = os.geteuid() == 0 and CONDA and shutil.which("debootstrap")
     choice = os.environ.get("TEST_IMAGES") or ("stand-in" if possible else "official")
     return {"stand-in": True, "official": False}[choice]
 

@@ -21,7 +21,7 @@ LONGEST_LIFE = 0.15
 # The real commands, over and over in one process: most of a new process's life is spent before it writes anything.
 _WRITER = f"""
 import io, itertools, sys
-import charset_normalizer
+import chardet
 from memstore.cli import main
 from memstore.commands import change, transfer
 

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import httpx
 
-from tests.support.conda import conda_prefix
+from tests.support.conda import CONDA, llama_prefix
+from tests.support.llama_image import OFFICIAL_IMAGE, server_from_image
 from tests.support.tiny_model import tiny_model
 
 _CHATML = Path(__file__).with_name("chatml.jinja").read_text()
@@ -37,8 +38,13 @@ class RealLlama(NamedTuple):
     log: Path
 
 
-def llama_prefix():
-    return conda_prefix("llama", "llama.cpp=9222=cpu*", "bin/llama-server")
+def llama_server():
+    """The program: the one that TEST_LLAMA_SERVER names, else conda-forge's, else the official image's."""
+    if os.environ.get("TEST_LLAMA_SERVER"):
+        return Path(os.environ["TEST_LLAMA_SERVER"])
+    if CONDA:
+        return llama_prefix() / "bin/llama-server"
+    return server_from_image(OFFICIAL_IMAGE)
 
 
 def free_port():
@@ -57,8 +63,7 @@ def real_llama(*server_args, template=None, model=None, port=None):
     """
     port = port or free_port()
     with tempfile.TemporaryDirectory() as folder:
-        program = os.environ.get("TEST_LLAMA_SERVER") or llama_prefix() / "bin/llama-server"
-        command = [program, "-m", model or tiny_model(), "--port", port]
+        command = [llama_server(), "-m", model or tiny_model(), "--port", port]
         if template:
             Path(folder, "template.jinja").write_text(template)
             command += ["--chat-template-file", Path(folder, "template.jinja")]

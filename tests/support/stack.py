@@ -9,6 +9,7 @@ Keyword arguments are lines of .env, and None leaves a line out.
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import uuid
@@ -47,6 +48,7 @@ class Stack(DockerCompose):
         super().__init__(folder, profiles=list(profiles))
         self.folder = folder
         self.name = f"qwen-memstore-test-{uuid.uuid4().hex[:8]}"
+        self.names_itself = False  # True leaves it to Compose to find the name, in the folder's or in .env
         self.http = httpx.Client(trust_env=False, timeout=120, limits=httpx.Limits(max_keepalive_connections=0))
         self.settings = {}
         copy_checkout(folder)
@@ -62,6 +64,10 @@ class Stack(DockerCompose):
         }
         self.configure(**defaults | settings)
 
+    def move_to(self, name):
+        """Rename the checkout's folder."""
+        self.folder = self.folder.rename(self.folder.with_name(name))
+
     def configure(self, **settings):
         """Change .env. It counts from the next `start` or `run`."""
         self.settings = {name: value for name, value in (self.settings | settings).items() if value is not None}
@@ -72,7 +78,8 @@ class Stack(DockerCompose):
         # testcontainers ends with `down --volumes`. The name given here outranks every other, so that spares the
         # operator's memory whatever the environment says.
         profiles = [f"--profile={profile}" for profile in self.profiles]
-        return [*compose_command(), "-p", self.name, "-f", "compose.yaml", "-f", "compose.test.yaml", *profiles]
+        name = [] if self.names_itself else ["-p", self.name]
+        return [*compose_command(), *name, "-f", "compose.yaml", "-f", "compose.test.yaml", *profiles]
 
     @property
     def environment(self):
@@ -91,6 +98,7 @@ class Stack(DockerCompose):
 
     def remove(self):
         self.http.close()
+        self.names_itself = False
         self.compose("--profile=*", "down", "--volumes", "--timeout=0")
         if built := run("docker", "images", "--format={{.Repository}}", f"{self.name}-*").split():
             run("docker", "rmi", "--no-prune", *built)
@@ -111,6 +119,13 @@ class Stack(DockerCompose):
 
     def log(self, *services):
         return self.compose("logs", "--no-log-prefix", *services).stdout.decode(errors="replace")
+
+    def detailed_log(self, profile):
+        """The proxy's log file, which alone holds the operator's text."""
+        return self.compose("exec", f"proxy-{profile}", "cat", f"/data/logs/proxy-{profile}.log").stdout.decode()
+
+    def wait_for_detail(self, profile, pattern):
+        wait_until(lambda: re.search(pattern, self.detailed_log(profile)), f"{pattern!r} in the detailed log")
 
     def wait_for_log(self, service, text, times=1):
         wait_until(lambda: self.log(service).count(text) >= times, f"{text!r} in the log of {service}")

@@ -31,10 +31,13 @@ NOT_IN_ENV = {
     "MEMSTORE_DB",
     "MEMPROXY_PYTHON",
     "MEMPROXY_STAGE_PYTHON",
+    "PROPOSE_ALL",
     "PROPOSE_ASSISTANT_MARKER",
     "PROPOSE_DRY_RUN",
     "PROPOSE_FORCE",
     "PROPOSE_OPERATOR_MARKER",
+    "PROPOSE_SINCE",
+    "PROPOSE_TIME_BUDGET",
     "PROPOSE_URL",
     "PROPOSE_VERBOSE",
 }
@@ -57,7 +60,8 @@ def load_options():
 
 OPTIONS = load_options()
 ALL_OPTIONS = {variable: option for options in OPTIONS.values() for variable, option in options.items()}
-SET_IN_IMAGE = set(re.findall(r"(MEM\w+)=", (REPO / "proxy/Dockerfile").read_text()))
+DOCKERFILES = {name: (REPO / name / "Dockerfile").read_text() for name in ("llama", "proxy", "proposer")}
+SET_IN_IMAGE = set(re.findall(r"(MEM\w+)=", DOCKERFILES["proxy"]))
 PASSED_ON = {name for service in SERVICES.values() for name, value in service["environment"].items() if value is None}
 DEFAULTS_IN_COMPOSE = defaultdict(set)
 for variable, default in re.findall(r"\$\{(\w+):-([^}]*)\}", COMPOSE_TEXT):
@@ -98,7 +102,7 @@ def test_a_service_gets_every_option_of_its_command(service):
 
 @pytest.mark.parametrize("service", COMMAND_OF)
 def test_a_service_gets_no_variable_that_nothing_reads(service):
-    assert set(SERVICES[service]["environment"]) - set(ALL_OPTIONS) == {"TZ"}
+    assert set(SERVICES[service]["environment"]) - set(ALL_OPTIONS) <= {"TZ", "MEMSTORE_VOLUME"}
     assert set(ALL_OPTIONS) >= NOT_IN_ENV
 
 
@@ -115,11 +119,30 @@ def test_the_default_ports_are_the_profiles(profile):
 
 @pytest.mark.parametrize(("profile", "file_bytes", "token_kib"), [("4B", 2_497_280_256, 144), ("05B", 491_400_032, 12)])
 def test_the_model_fits_its_limit_by_the_arithmetic_of_the_page(profile, file_bytes, token_kib):
-    tokens, cache, limit = (EXAMPLE[f"LLAMA_{profile}_{name}"] for name in ("CONTEXT", "CACHE", "MEMORY"))
-    context = int(tokens) * token_kib / 1024
-    assert int(cache) == context + token_kib  # a whole chat, and 1,024 tokens of another
-    assert file_bytes / 2**20 + 2 * context + int(cache) + 400 <= int(limit.removesuffix("m"))
-    assert f"| `{tokens}` | `{cache}` | `{limit}` |" in PAGE
+    defaults = (EXAMPLE[f"LLAMA_{profile}_CONTEXT"], EXAMPLE[f"LLAMA_{profile}_MEMORY"].removesuffix("m"))
+    rows = re.findall(rf"`LLAMA_{profile}_CONTEXT=(\d+)` \| `LLAMA_{profile}_MEMORY=(\d+)m`", PAGE)
+    assert defaults in rows
+    for tokens, limit in rows:
+        assert file_bytes / 2**20 + int(tokens) * token_kib / 1024 + 400 <= int(limit)
+
+
+def test_the_llama_image_has_one_default():
+    assert f"ARG LLAMA_IMAGE={EXAMPLE['LLAMA_IMAGE']}\n" in DOCKERFILES["llama"]
+
+
+def test_the_two_python_images_begin_alike_and_so_share_their_layers():
+    shared = re.search(r"ARG .*FROM libraries", DOCKERFILES["proxy"], re.DOTALL)[0]
+    assert shared in DOCKERFILES["proposer"]
+
+
+def test_whatever_opens_the_store_can_reach_every_copy_and_a_model_sees_only_snapshots():
+    copies = {"memstore:/data", "snapshots:/data/snapshots", "proposals:/proposals", "chats:/chats"}
+    for name, service in SERVICES.items():
+        mounts = {mount for mount in service["volumes"] if isinstance(mount, str)}
+        if name.startswith("llama"):
+            assert mounts == {"models:/models", "snapshots:/snapshots"}
+        elif "memstore:/data" in mounts:
+            assert mounts >= copies
 
 
 def test_nothing_has_a_name_that_two_projects_could_share():
