@@ -1,6 +1,7 @@
 """Reads the dates that files give: Unix times, ISO 8601, and dates as people write them."""
 
 import re
+from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Any
 
@@ -19,6 +20,8 @@ _LAYOUTS = [
     )
 ]
 _EITHER_ORDER = re.compile(rf"(?<!\d)(\d\d?)[/-](\d\d?)[/-]{_YEAR}(?!\d)", re.ASCII)
+_DAY_FIRST = r"\3-\2-\1"
+_MONTH_FIRST = r"\3-\1-\2"
 _UNIX_TIME = re.compile(r"\d{10,19}(?:\.\d+)?", re.ASCII)
 _SECONDS_IN_2000 = 946_684_800
 _SECONDS_IN_2100 = 4_102_444_800
@@ -65,6 +68,23 @@ def date_in(text: str) -> date | None:
     first, second, year = found.groups()
     readings = {_date(year, first, second), _date(year, second, first)} - {None}
     return readings.pop() if len(readings) == 1 else None
+
+
+def order_of_dates(texts: Iterable[str]) -> str | None:
+    """Tell whether the day or the month comes first in a file's dates, from those that read only one way."""
+    orders = set()
+    for text in texts:
+        for first, second, _ in _EITHER_ORDER.findall(text):
+            if int(first) > len(_MONTHS):
+                orders.add(_DAY_FIRST)
+            if int(second) > len(_MONTHS):
+                orders.add(_MONTH_FIRST)
+    return orders.pop() if len(orders) == 1 else None
+
+
+def with_year_first(text: str, order: str) -> str:
+    """Rewrite a date such as 03/04/2026, given the order that `order_of_dates` found."""
+    return _EITHER_ORDER.sub(order, text, count=1)
 
 
 def _date(year: str, month: str, day: str) -> date | None:

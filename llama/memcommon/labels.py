@@ -33,13 +33,13 @@ _OPERATORS = (
     *("usuario", "tú", "yo", "você", "пользователь", "вы", "用户", "你", "我", "ユーザー", "あなた", "사용자"),
 )
 _ASSISTANTS = (
-    *("assistant", "agent", "model", "ai", "bot", "response", "assistent", "asistente", "ассистент", "助手"),
-    *("アシスタント", "chatgpt", "gpt", "claude", "qwen", "llama", "gemini", "gemma", "copilot", "deepseek"),
-    *("grok", "mistral", "perplexity"),
+    *("assistant", "assistent", "asistente", "ассистент", "助手", "アシスタント"),
+    *("chatgpt", "gpt", "claude", "qwen", "llama", "gemini", "gemma", "copilot", "deepseek", "grok", "mistral"),
 )
+_ASSISTANTS_IF_ALONE = ("agent", "model", "ai", "bot", "response")  # Within a longer name, these mean nothing.
 _ROLES = {
     **dict.fromkeys(_OPERATORS, Role.OPERATOR),
-    **dict.fromkeys(_ASSISTANTS, Role.ASSISTANT),
+    **dict.fromkeys(_ASSISTANTS + _ASSISTANTS_IF_ALONE, Role.ASSISTANT),
     **dict.fromkeys(("system", "tool"), Role.MACHINE),
 }
 _SAID = re.compile(r"(?: (?:said|asked|responded|replied|message|\w+ (?:gesagt|dit)|сказал\w?)| ?[说說])$")
@@ -66,7 +66,7 @@ _TIME = re.compile(r"\d{1,4}[:/.-]\d[\d:/.,+ TZ-]*(?:[AP]M)?[*_]*:?\s*")
 
 def label_of(index: int, line: str) -> Label | None:
     found = _LABEL.match(line, 0, _LONGEST_LABEL)
-    if not found:
+    if not found or found["lead"].startswith(("```", "~~~", "|", ":")):  # a fence, a table's row or an option
         return None
     end = _end_of_label(found, line)
     if end is None:
@@ -80,7 +80,8 @@ def label_of(index: int, line: str) -> Label | None:
 
 def names_an_assistant(name: str) -> bool:
     """Say whether any word is an assistant's name, as in "ChatGPT powiedział" or "GitHub Copilot"."""
-    return any(_ROLES.get(word) is Role.ASSISTANT for word in re.findall(r"[^\W\d_]+", name))
+    words = re.findall(r"[^\W\d_]+", name)
+    return name in _ASSISTANTS_IF_ALONE or (len(name.split()) <= 3 and any(word in _ASSISTANTS for word in words))
 
 
 def _end_of_label(found: re.Match[str], line: str) -> int | None:

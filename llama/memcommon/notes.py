@@ -27,6 +27,7 @@ _SENTENCE_GAP = re.compile(
       | (?<=[。！？]) (?=.)""",
     re.VERBOSE,
 )
+_PRONOUN = re.compile(r"\b(?:he|him|his|she|her|they|them|their|it|its|there)\b", re.IGNORECASE)
 _REFERS_BACK = re.compile(r"(?:It|Its|This|That|These|Those|They|Their|He|His|She|Her|But|However|Both)\b")
 
 
@@ -85,9 +86,15 @@ def _notes_of(block: Block, headings: list[Block], is_plain: bool) -> Iterator[N
     is_single_line = is_plain and not block.is_wrapped
     is_prose = not is_single_line and not block.columns and len(text) > _LONG_PARAGRAPH_CHARS
     for fact in _statements(text) if is_prose else [text]:
-        if subjects and not SPEAKS_OF_THE_OPERATOR.match(fact):
+        if subjects and not _stands_alone(fact):
             fact = ": ".join([*subjects[-_MOST_HEADINGS:], fact])
         yield Note(fact, block.line + 1, said_on, is_single_line and fact == block.text)
+
+
+def _stands_alone(fact: str) -> bool:
+    """Below the heading "Orla", "I live in York" does, whereas "I call her daily" and "My sister" do not."""
+    is_whole = not fact.lower().startswith(("my ", "our ")) or fact.count(" ") > 2
+    return bool(SPEAKS_OF_THE_OPERATOR.match(fact)) and is_whole and not _PRONOUN.search(fact)
 
 
 def _context(headings: Iterable[Block]) -> tuple[date | None, list[str]]:

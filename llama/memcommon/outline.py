@@ -128,11 +128,8 @@ def _lines_in_numbered_lists(lines: list[str]) -> set[int]:
         before = last_line_of.get(max(number - 1, 1))  # Markdown lets every item be "1."
         if before is not None:
             counted |= {before, index}
-        elif (
-            bullet["mark"] == ")"
-            or text.startswith("[", bullet.end())
-            or SPEAKS_OF_THE_OPERATOR.match(text, bullet.end())
-        ):
+        fact = text[bullet.end() :]
+        if bullet["mark"] == ")" or fact.startswith("[") or SPEAKS_OF_THE_OPERATOR.match(fact):
             counted.add(index)
         last_line_of[number] = index
     return counted

@@ -10,7 +10,8 @@ from memcommon.labels import BARE, Label, Role, Speaker, names_an_assistant
 
 _MOST_CANDIDATES = 6  # of one style. Each two of them are compared.
 _ANSWERED_SHARE = 0.6
-_SPEECH_CHARS = 15  # "User: root" and "Host: example" take turns too.
+_HEADER_LINES = 12
+_SPEECH_WORDS = 3  # "User: root" and "Host: example" take turns too.
 
 Lines = dict[Speaker, list[int]]
 
@@ -44,9 +45,11 @@ def find_unclear_pair(labels: Sequence[Label], lines: Sequence[str]) -> Pair | N
     """Return two labels that seem to be speakers, in a text for which `find_pair` found none."""
     lines_of = _lines_by_speaker(labels)
     for pair in _pairs_of_one_style(lines_of):
-        if pair.first.style == BARE and not (pair.first.role or pair.second.role):
-            continue  # Any short line has that style.
-        if (_takes_turns(pair, lines_of) or _opens_as_a_chat(pair, lines_of)) and _is_speech(pair, labels, lines):
+        if pair.first.role or names_an_assistant(pair.second.name):
+            is_chat = _takes_turns(pair, lines_of) or _opens_as_a_chat(pair, lines_of)
+        else:
+            is_chat = _takes_turns(pair, lines_of) and _dominates(pair, lines_of, len(lines))
+        if is_chat and _is_speech(pair, labels, lines):
             return pair
     return None
 
@@ -79,7 +82,9 @@ def _pairs_of_two_styles(lines_of: Lines) -> list[Pair]:
     operators = [speaker for speaker in known if speaker.role is Role.OPERATOR][:_MOST_CANDIDATES]
     assistants = [speaker for speaker in known if speaker.role is Role.ASSISTANT][:_MOST_CANDIDATES]
     pairs = (_pair(first, second, lines_of) for first, second in product(operators, assistants))
-    return _best_for_each_assistant(pair for pair in pairs if pair.exchanges)
+    return _best_for_each_assistant(
+        pair for pair in pairs if _takes_turns(pair, lines_of) or (pair.exchanges and pair.start <= _HEADER_LINES)
+    )
 
 
 def _best_for_each_assistant(pairs: Iterable[Pair]) -> list[Pair]:
@@ -101,7 +106,9 @@ def _has_both_roles(pair: Pair) -> bool:
 def _has_one_role(pair: Pair) -> bool:
     if pair.first.role is Role.OPERATOR:
         return pair.second.role is None
-    return pair.first.style != BARE and names_an_assistant(pair.second.name)
+    if pair.first.style == BARE or names_an_assistant(pair.first.name):
+        return False
+    return names_an_assistant(pair.second.name)
 
 
 def _takes_turns(pair: Pair, lines_of: Lines) -> bool:
@@ -121,11 +128,25 @@ def _opens_as_a_chat(pair: Pair, lines_of: Lines) -> bool:
     return opening == [pair.first, pair.second] and names_an_assistant(pair.second.name.split()[0])
 
 
+def _dominates(pair: Pair, lines_of: Lines, line_count: int) -> bool:
+    """With no name to go by, the two must outnumber the other labels of their style, from the top to the end."""
+    if pair.first.style == BARE:  # Any short line has that style.
+        return False
+    asked, answered = lines_of[pair.first], lines_of[pair.second]
+    alike = sum(len(found) for speaker, found in lines_of.items() if speaker.style == pair.first.style)
+    is_most = 2 * pair.exchanges >= _ANSWERED_SHARE * alike
+    return is_most and asked[0] <= max(_HEADER_LINES, line_count / 10) and answered[-1] >= line_count / 3
+
+
 def _is_speech(pair: Pair, labels: Sequence[Label], lines: Sequence[str]) -> bool:
     """Say whether the labels introduce sentences, and not the values of a form."""
     own = [label for label in labels if label.speaker in (pair.first, pair.second)]
-    long = sum(label.stands_alone or len(lines[label.line]) - label.end > _SPEECH_CHARS for label in own)
-    return 3 * long >= len(own)
+    sentences = sum(label.stands_alone or _is_sentence(lines[label.line][label.end :]) for label in own)
+    return 3 * sentences >= len(own)
+
+
+def _is_sentence(text: str) -> bool:
+    return len(text.split(maxsplit=_SPEECH_WORDS)) > _SPEECH_WORDS or text.endswith(("。", "？", "?"))
 
 
 def _rank(pair: Pair, lines_of: Lines) -> tuple[bool, bool, int, int, int]:

@@ -40,6 +40,7 @@ _LINES_SEARCHED_FOR_SPEAKERS = 2_000
 _OPENS_AS_JSON = re.compile(r"""\s*+(?:\{|\[(?![^][{}"']*+\][ \t]*+\S))""")
 _JSON_KEY = re.compile(r"""["'“](?:text|memory)["'”]\s*+:""")
 _OPENS_AS_MARKUP = re.compile(r"\s*+(?:<(?:!doctype|html|\?xml)|\{\\rtf|%PDF-)", re.IGNORECASE)
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*+m")
 _EXAMPLE = 'it should look like [{"text": "I live in York"}]'
 _encode_readably = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -107,15 +108,15 @@ def _items(text: str, name: str) -> Iterator[Any]:
 
 
 def _parts_of_text(text: str, name: str, limits: Limits) -> _Parts:
-    text = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
+    text = _COLOUR_CODE.sub("", text).replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
     if text.count("\n") >= limits.lines:
         raise BadInput(f"{name} has more than the limit of {limits.lines:,} lines")
     lines = text.split("\n")
     is_named_as_table = name.lower().endswith((".csv", ".tsv"))
     header = tables.find_header(lines, is_named_as_table=is_named_as_table)
     if header:
-        return _Parts("line", tables.rows_below(header, lines, name), tables.Table(header).drafts_of)
-    if is_named_as_table:
+        return _Parts("line", tables.rows_below(header, lines, name), tables.Table(header, lines).drafts_of)
+    if is_named_as_table and text.strip():
         raise BadInput(f'{name} is a table with no known header: put a row on top that names the facts\' column "text"')
     if _is_chat(lines[:_LINES_SEARCHED_FOR_SPEAKERS]):
         raise BadInput(f"{name}: {records.IS_A_CHAT}")

@@ -5,6 +5,7 @@ from typing import Any
 
 from memcommon.file_dates import date_of
 from memcommon.notes import Note, claude_summaries, read_notes
+from memcommon.text import fold_statement
 from memstore.entries import IMPORTANCES, KINDS, ORIGINS, STATUSES, Draft, from_format_1
 from memstore.errors import BadInput
 
@@ -59,7 +60,7 @@ def own_draft(record: dict[str, Any], source: str) -> Draft:
     for field in ("kind", "origin", "status", "importance"):
         value = fields.get(field)
         if isinstance(value, str):
-            fields[field] = _CHOICES_AS_TYPED.get(value.strip().lower(), value)
+            fields[field] = _CHOICES_AS_TYPED.get(fold_statement(value), value)
     return Draft(**fields)
 
 

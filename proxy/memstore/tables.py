@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from memcommon.file_dates import date_of
+from memcommon.file_dates import date_of, order_of_dates, with_year_first
 from memcommon.notes import row_as_fact
 from memstore.entries import Draft
 from memstore.errors import BadInput
@@ -20,7 +20,8 @@ _OWN_COLUMNS = ("kind", "origin", "importance", "status", "quote", "source_id", 
 _IDLE_COLUMNS = ("id", "warnings", "importance_set")
 _ALIASES = {"expires": "expires_on", "expiry": "expires_on", "source": "source_id"}
 _COLUMN_NAME = re.compile(r"(?:[^\W\d]++[ .-]?){1,3}")
-_WHOLE_NUMBER = re.compile(r"'?(\d)(?:[.,]0+)?")
+_STARTS_AS_A_VALUE = re.compile(r"\d|I |My ")
+_WHOLE_NUMBER = re.compile(r"^'?(\d)(?:[.,]0+)?(?:E\+00)?$")
 _NO_VALUE = ("", "-", "n/a", "na", "null", "none")
 _SPEAKER_COLUMNS = ("role", "author", "sender", "speaker")
 
@@ -70,7 +71,7 @@ def rows_below(header: Header, lines: Sequence[str], name: str) -> Iterator[tupl
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
-            if any(cells) and cells != header.names:
+            if any(cells) and cells not in (header.names, ["```"]):
                 yield first_line, cells
             first_line = start + reader.line_num + 1
     except csv.Error as error:
@@ -78,7 +79,8 @@ def rows_below(header: Header, lines: Sequence[str], name: str) -> Iterator[tupl
 
 
 class Table:
-    def __init__(self, header: Header) -> None:
+    def __init__(self, header: Header, lines: Sequence[str]) -> None:
+        self._date_order = order_of_dates(line for line in lines if "/" in line)
         self._names = header.names
         self._keys = header.keys
         self._text_key = header.text_key
@@ -99,34 +101,36 @@ class Table:
         if "importance" in fields:
             fields["importance"] = _WHOLE_NUMBER.sub(r"\1", fields["importance"])
         draft = own_draft(fields | {"text": row[self._text_key]}, source)
-        draft = draft._replace(said_on=_date(row, self._date_key), expires_on=_date(row, "expires_on"))
+        draft = draft._replace(said_on=self._date(row, self._date_key), expires_on=self._date(row, "expires_on"))
         if not self._understood.issuperset(row) and draft.status == "approved":
             # Another column may say whom the fact is about, so the card shows the whole row.
             draft = draft._replace(status="pending", quote=draft.quote or row_as_fact(self._names, cells))
         return [draft]
 
-
-def _date(row: dict[str, str], key: str | None) -> str | None:
-    if key is None or key not in row:
-        return None
-    day = date_of(row[key])
-    if day is None:
-        raise BadInput(f"{key} is {row[key][:40]!r}, which is no date or reads two ways: write it as YYYY-MM-DD")
-    return day.isoformat()
+    def _date(self, row: dict[str, str], key: str | None) -> str | None:
+        if key is None or key not in row:
+            return None
+        written = row[key]
+        day = date_of(with_year_first(written, self._date_order) if self._date_order else written)
+        if day is None:
+            raise BadInput(f"{key} is {written[:40]!r}, which is no date or reads two ways: write it as YYYY-MM-DD")
+        return day.isoformat()
 
 
 def _has_columns(header: Header, lines: Sequence[str]) -> bool:
     """A line of a plain list, such as "Notes, pens and tea", is followed by none with its delimiter."""
     below = [line for line in lines[header.line + 1 : header.line + _LINES_SEARCHED] if line.strip()]
-    is_short = all(len(name.split()) <= 3 for name in header.names)
+    are_names = all(len(name.split()) <= 3 and not _STARTS_AS_A_VALUE.match(name) for name in header.names)
     has_own_column = any(key in _OWN_COLUMNS for key in header.keys)
     with_delimiter = sum(header.delimiter in line for line in below)
-    return len(header.names) > 1 and is_short and (has_own_column or 2 * with_delimiter >= len(below))
+    return len(header.names) > 1 and are_names and (has_own_column or 2 * with_delimiter >= len(below))
 
 
 def _heads_even_rows(header: Header, lines: Sequence[str], *, is_named_as_table: bool) -> bool:
     """Recognise a table whose columns have unknown names. People put a space after a comma, and programs do not."""
     if len(header.names) < 2 or not all(_COLUMN_NAME.fullmatch(name[:40]) for name in header.names):
+        return False
+    if any(map(_STARTS_AS_A_VALUE.match, header.names)):
         return False
     if f"{header.delimiter} " in lines[header.line] and not is_named_as_table:
         return False

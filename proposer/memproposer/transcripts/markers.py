@@ -21,6 +21,7 @@ _UNMARKED = "has no speaker markers, so all of it is taken as your own words."
 _CHECK = "check it with --dry-run --verbose."
 _ADVICE = "give --operator-marker and --assistant-marker"
 _NOTES_ADVICE = "If all of it is your own notes, give '^' for both"
+_LONGEST_HEADER_CHARS = 1_000
 _CREATED = re.compile(r"\W*(?:created?(?:[ _](?:time|at|on))?|date|started)\b|#", re.IGNORECASE)
 _COMMENT_LINE = re.compile(r"<!--.*-->\s*")
 
@@ -148,6 +149,8 @@ def _by_labels(lines: list[str], labels: list[Label], pair: Pair) -> _Reading:
     caveat = ""
     if odd:
         caveat = f"has a speaker out of turn on line {min(odd).line + 1}: {_CHECK}"
+    elif sum(map(len, lines[: starts[0].line])) > _LONGEST_HEADER_CHARS:
+        caveat = f"is read from line {starts[0].line + 1} on, where a chat seems to start: {_CHECK}"
     elif pair.first.role is None:
         caveat = f'is read with "{pair.first.name}" as you: {_CHECK}'
     return _Reading(_exchanges(lines, starts), caveat)

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from memcommon.file_dates import moment_of
+from memcommon.text import fold_statement
 
 Json = dict[str, Any]
 
@@ -100,7 +101,7 @@ def _role(row: Json) -> str:
     role = first_of(row, (*_ROLE_KEYS, "type")) or ""
     if isinstance(role, dict):
         role = role["role"]
-    return str(role).strip().lower()
+    return fold_statement(str(role))
 
 
 def _list_in(value: Any) -> list[Any]:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-PROMPT = re.compile(r"(?:>>>|>|❯|›|####)(?: |$)")
-_REPLY_BULLET = re.compile(r"[⏺●✦] ")
+PROMPT = re.compile(r"(?:>>>|>|❯|›|####)(?:\s|$)")
+_REPLY_BULLET = re.compile(r"[⏺●✦]\s")
 _PROGRAM = re.compile(r"ollama run|llama[-_.]|Claude Code|Codex|interactive mode|available commands", re.IGNORECASE)
 _IDLE = re.compile(r"/[a-z?]+|Send a message \(/\? for help\)|EOF by user")
 _AIDER = "# aider chat started"
@@ -27,7 +27,7 @@ class Terminal(NamedTuple):
 
 def find_terminal(lines: Sequence[str], prompted: Sequence[int]) -> Terminal | None:
     """Judge the lines that match PROMPT, given by their indexes."""
-    prompts = {index: lines[index].split(" ", 1)[0] for index in prompted}
+    prompts = {index: lines[index].split(maxsplit=1)[0] for index in prompted}
     if any(line.startswith(_AIDER) for line in lines[:3]):
         return Terminal("####", [index for index in prompted if prompts[index] == "####"], Evidence.CERTAIN)
     uses = Counter(prompt for prompt in prompts.values() if prompt != "####")
@@ -37,7 +37,7 @@ def find_terminal(lines: Sequence[str], prompted: Sequence[int]) -> Terminal | N
     own = {index for index in prompted if prompts[index] == prompt}
     # A quotation or a Python session repeats its mark on the next line, whereas a prompt waits for the reply.
     single = sorted(index for index in own if index - 1 not in own and index + 1 not in own)
-    if 2 * len(single) < len(own) and not _PROGRAM.search("\n".join(lines[: min(own)])):
+    if 2 * len(single) < len(own) and not _is_banner(lines[: min(own)]):
         return None
     evidence = _evidence(lines, prompt, single)
     if evidence is None:
@@ -72,10 +72,15 @@ def _evidence(lines: Sequence[str], prompt: str, prompted: list[int]) -> Evidenc
     typed = [lines[index].removeprefix(prompt).strip() for index in prompted]
     if any(map(_REPLY_BULLET.match, lines)) or (prompt != ">" and not before):
         return Evidence.CERTAIN
-    if _PROGRAM.search(before) or not typed[-1] or _IDLE.fullmatch(typed[-1]):
+    if _is_banner(lines[: prompted[0]]) or not typed[-1] or _IDLE.fullmatch(typed[-1]):
         return Evidence.LIKELY
     if not before and len(prompted) > 1:
         return Evidence.LIKELY
     if not before or any(text.endswith(("?", "？")) for text in typed):
         return Evidence.UNCLEAR
     return None
+
+
+def _is_banner(lines: Sequence[str]) -> bool:
+    """Say whether a chat program printed the lines as it started. Notes about such a program have headings."""
+    return any(map(_PROGRAM.search, lines)) and not any(line.startswith(("# ", "## ")) for line in lines)

@@ -54,6 +54,11 @@ def test_a_heading_reaches_only_what_is_below_it():
     ]
 
 
+def test_a_fact_about_the_operator_needs_its_heading_only_if_it_points_to_it():
+    notes = read_notes("# Orla\n- My sister\n- I call her daily\n- I live in York")
+    assert [note.text for note in notes] == ["Orla: My sister", "Orla: I call her daily", "I live in York"]
+
+
 def test_a_fact_with_details_is_kept_itself():
     assert [note.text for note in read_notes("- I have a dog\n  - Called Rex")] == [
         "I have a dog",

@@ -21,6 +21,7 @@ def read(text, name="standard input"):
         "Text\tImportance\nI live in Tralee, Kerry\t2\nI am coeliac\t3",
         "sep=;\nMy facts;;\n;;\nImportance;Fact;\n2,0;I live in Tralee, Kerry;\n;;\n3;I am coeliac;",
         'id, text, importance\n1, "I live in Tralee,\nKerry", 2\nid, text, importance\n2, I am coeliac, 3',
+        '```csv\ntext,importance\n"\x1b[32mI live in Tralee, Kerry\x1b[0m",2E+00\nI am coeliac,３\n```',
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(table, name):
@@ -34,6 +35,16 @@ def test_dates_and_empty_cells():
     first, second = read("text,date,expires,importance\na,2.3.2025,31 Dec 2099,\nb,,,")
     assert (first.said_on, first.expires_on, first.importance_set) == ("2025-03-02", "2099-12-31", False)
     assert (second.said_on, second.expires_on) == (None, None)
+
+
+@pytest.mark.parametrize(("other", "day"), [("14/03/2025", "2024-11-02"), ("3/14/2025", "2024-02-11")])
+def test_other_rows_settle_the_order_of_day_and_month(other, day):
+    assert read(f"text,date\na,02/11/2024\nb,{other}")[0].said_on == day
+
+
+def test_a_row_of_the_kind_fact_is_no_header():
+    with pytest.raises(BadInput, match="no known header"):
+        read("I use Vim,fact\nI like tea,fact", "a.csv")
 
 
 def test_one_column():

@@ -163,6 +163,9 @@ def test_where_it_is_unclear_who_is_who_the_options_are_named(text):
         "# Diary\n## Monday\nI fed the goats.\n## Tuesday\nI slept.\n## Wednesday\nI worked.",
         "My motto is this:\n\n> Less is more.\n\nI keep to it.",
         "Orla wrote:\n> Are you coming?\n> It is on Friday.\n\nI am.",
+        "## Setup\n```sh\nls\n```\n```python\nx\n```\n" * 2,
+        "# My server\nI start llama-server so:\n\n> Mind the port.\n\n## AI policy\nI allow none.",
+        "## Get the model\nI took Qwen.\n## Run the model\nIt was slow.\n## Plans\nNone.",
         "Model: Golf\nYear: 2015\n\nModel: Polo\nYear: 2019",
     ],
 )
@@ -183,7 +186,7 @@ def test_a_tools_output_is_not_the_operators():
 @pytest.mark.parametrize(
     "text",
     [
-        "> one\n\nno\n\n> two\n\nno",
+        ">\u00a0one\n\nno\n\n> two\n\nno",
         "llama_model_loader: done\n\n> one\nno\n\n> two\nno\n> \n",
         "╭ Welcome ╮\n\n> one\n\n⏺ no\n  > no\n\n> /model\n  ⎿ no\n\n> two\n\n⏺ User: no\nUser: no\nAssistant: no",
         "$ ollama run qwen3\n>>> one\nno\n> no\n\n>>> two\nno\n```\n>>> no\n```\n>>> /bye",
