@@ -9,12 +9,12 @@ import json
 import sys
 import time
 
-from hotwords.arrays import NO_TERMS, add
+from hotwords.arrays import NO_TERMS, REPLY_LABEL, add
 from hotwords.database import HotwordsError
 from memcommon.paths import hotwords_db
 
 try:
-    stored = add(hotwords_db(), json.load(sys.stdin)["reply"], time.strftime("proxy %Y%m%d-%H%M%S"))
+    stored = add(hotwords_db(), json.load(sys.stdin)["reply"], time.strftime(f"{REPLY_LABEL} %Y%m%d-%H%M%S"))
 except HotwordsError as error:
     sys.exit(str(error))
 if stored:

@@ -53,13 +53,13 @@ def select(db: sqlite3.Connection, condition: str, *values: Any) -> list[Entry]:
     entries = []
     for row in db.execute(f"{_SELECT} WHERE {condition}", values):
         fields = list(row)
-        fields[_WARNINGS] = _parse_warnings(row[_WARNINGS])
+        fields[_WARNINGS] = parse_warnings(row[_WARNINGS])
         fields[_IMPORTANCE_SET] = bool(row[_IMPORTANCE_SET])
         entries.append(Entry._make(fields))
     return entries
 
 
-def _parse_warnings(stored: str) -> tuple[str, ...]:
+def parse_warnings(stored: str) -> tuple[str, ...]:
     if stored == "[]":  # nearly always, and parsing it would slow a listing down
         return ()
     return tuple(json.loads(stored))

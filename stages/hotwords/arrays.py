@@ -8,6 +8,7 @@ from typing import NamedTuple
 from hotwords.database import reading, writing
 from hotwords.terms import Array, format_array, hot_terms
 
+REPLY_LABEL = "proxy"  # and the time
 NO_TERMS = "the text has no distinctive terms"
 
 

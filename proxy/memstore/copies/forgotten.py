@@ -7,7 +7,7 @@ a PIN), or most of its everyday words in one sentence. In doubt it does: a lost 
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from memcommon.text import fold, stem
 from memstore.copies.vocabulary import content_words, is_telling, split_words
@@ -43,18 +43,21 @@ class Forgotten:
         self._stems_needed: list[int] = []
         for text in self.texts:
             self._learn(text)
-        self._clues = {*self._entries_by_stem, *self._phrases.longest_words()}
         self._half_telling = self._telling_words_in(kept_texts)
         self._telling -= self._half_telling
+        self._fewest_needed = min(self._stems_needed, default=1)
 
-    def is_repeated_in(self, text: str) -> bool:
+    def is_repeated_in(self, text: str, *, beyond: str = "") -> bool:
+        """With `beyond`, a text that stays, a rewording counts only if it gives away a word which that one lacks."""
         folded = fold(text)
         if any(symbols in folded for symbols in self._symbols):  # an entry may be one emoji
             return True
-        if not _may_hold_any(folded, self._clues):
-            return False
         if self._phrases.occur_in(folded):
             return True
+        if not self._may_be_reworded_in(folded):
+            return False
+        if beyond and self._shared_stems(folded) <= self._shared_stems(fold(beyond)):
+            return False
         return any(map(self._is_reworded_in, _SENTENCE_END.split(folded)))
 
     def other_words_of(self, text: str) -> str:
@@ -74,22 +77,31 @@ class Forgotten:
             if not not_found:
                 break
             folded = fold(text)
-            if _may_hold_any(folded, not_found):
+            if len(not_found) > _MOST_CLUES or any(each in folded for each in not_found):
                 not_found.difference_update(map(stem, content_words(folded)))
         return self._telling - not_found
 
+    def _may_be_reworded_in(self, folded: str) -> bool:
+        """Looking for the stems as plain substrings clears most texts, far faster than splitting them into words."""
+        if len(self._entries_by_stem) > _MOST_CLUES:
+            return True
+        held = {each for each in self._entries_by_stem if each in folded}
+        return self._has_telling_words(held) or len(held) >= self._fewest_needed
+
+    def _shared_stems(self, folded: str) -> set[str]:
+        return self._entries_by_stem.keys() & map(stem, content_words(folded))
+
+    def _has_telling_words(self, stems: set[str]) -> bool:
+        return bool(stems & self._telling) or len(stems & self._half_telling) > 1
+
     def _is_reworded_in(self, sentence: str) -> bool:
-        stems = set(map(stem, content_words(sentence)))
-        if stems & self._telling or len(stems & self._half_telling) > 1:
+        stems = self._shared_stems(sentence)
+        if self._has_telling_words(stems):
             return True
         shared: Counter[int] = Counter()
         for each in stems:
-            shared.update(self._entries_by_stem.get(each, [])[:_MOST_ENTRIES_PER_WORD])
+            shared.update(self._entries_by_stem[each][:_MOST_ENTRIES_PER_WORD])
         return any(count >= self._stems_needed[entry] for entry, count in shared.items())
-
-
-def _may_hold_any(folded: str, clues: Collection[str]) -> bool:
-    return len(clues) > _MOST_CLUES or any(clue in folded for clue in clues)
 
 
 class _Phrases:
@@ -103,12 +115,11 @@ class _Phrases:
                 self._sorted.append(phrase)
         self._first_words = {phrase.partition(" ")[0] for phrase in self._sorted}
         self._longest = max(map(len, self._sorted), default=0)
-
-    def longest_words(self) -> set[str]:
-        """A text that holds none of these holds no phrase."""
-        return {max(phrase.split(), key=len) for phrase in self._sorted}
+        self._word_lists = [phrase.split() for phrase in self._sorted[: _MOST_CLUES + 1]]
 
     def occur_in(self, folded: str) -> bool:
+        if len(self._sorted) <= _MOST_CLUES and not self._has_all_words_of_one(folded):
+            return False
         words = _spaced(folded)
         start = 0
         for word in words.split():
@@ -116,6 +127,9 @@ class _Phrases:
                 return True
             start += len(word) + 1
         return False
+
+    def _has_all_words_of_one(self, folded: str) -> bool:
+        return any(all(map(folded.__contains__, words)) for words in self._word_lists)
 
     def _one_starts(self, words: str) -> bool:
         place = bisect_right(self._sorted, words)

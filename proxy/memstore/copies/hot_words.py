@@ -14,7 +14,7 @@ default_place = hotwords_db
 
 def forget(database: Path, forgotten: Forgotten) -> None:
     """The database belongs to the stages, so their own program changes it. Like a stage, that takes JSON."""
-    order = {"database": str(database), "texts": forgotten.texts, "everything": forgotten.store_replaced}
+    order = {"database": str(database), "texts": forgotten.texts, "all_replies": forgotten.store_replaced}
     done = subprocess.run(
         [sys.executable, "-P", "-m", "hotwords.eraser"], input=json.dumps(order), capture_output=True, text=True
     )

@@ -117,7 +117,7 @@ def chatted(operations, memdir):
     operations.add("I take warfarin")
     operations.add("I keep bees")
     reply = "Warfarin and cranberries do not mix."
-    arrays.add(memdir / "hotwords.db", reply, "a reply")
+    arrays.add(memdir / "hotwords.db", reply, "proxy 20270104-120000")
     log_files.append(memdir / "logs/proxy-05b.log", log_files.line(0, reply, holds_text=True))
     turns = [{"role": "user", "content": "Any juice?"}, {"role": "assistant", "content": reply}]
     chats.write(memdir / "transcripts/chat-4b-0123456789-1.json", {"messages": turns})
@@ -137,6 +137,22 @@ def test_a_quote_that_two_facts_share_goes_with_either(store, operations, stored
     operations.forget([2])
     assert b"operation" not in stored_bytes()
     assert store.get(1).text == "I used to live in Hull"
+
+
+def test_a_quote_that_tells_no_more_than_its_own_entry_stays(store, operations):
+    store.propose([Draft("I was arrested in Hull"), Draft("I used to live in Hull", quote="when I lived in Hull")])
+    operations.forget([1])
+    assert store.get(2).quote == "when I lived in Hull"
+
+
+def test_a_chats_title_that_repeats_the_entry_leaves_the_sources_name(store, operations, memdir, stored_bytes):
+    source = "I take warfarin, can I fly? (3fa2c1)"
+    store.propose([Draft("I take warfarin", source_id=source), Draft("I fly often", source_id=source)])
+    (memdir / "proposals.json").write_text(json.dumps([{"text": "I own a suitcase", "source_id": source}]))
+    operations.forget([1])
+    assert b"warfarin" not in stored_bytes()
+    assert store.sources() == [("Untitled (3fa2c1)", 1)]
+    assert b"suitcase" in stored_bytes()
 
 
 def test_what_an_entry_said_before_an_edit_goes_with_it(chatted, operations, stored_bytes):
@@ -179,8 +195,10 @@ def test_a_damaged_store_that_was_set_aside_is_reached(chatted, store, operation
     backup = make_backup(store.database).data
     with store.database.path.open("r+b") as file:
         file.write(b"\xff" * 100)
+    arrays.add(memdir / "hotwords.db", "compost", "by hand")
     operations.restore(backup, "backup", force=True)
-    assert arrays.newest(memdir / "hotwords.db") == []  # nothing shows which facts were lost
+    # Nothing shows which facts were lost, so the words of all replies go.
+    assert [array.label for array in arrays.newest(memdir / "hotwords.db")] == ["by hand"]
     operations.forget([1])
     assert b"arfarin" not in stored_bytes()
     assert b"I keep bees" in next(memdir.glob("*.damaged-*")).read_bytes()
