@@ -13,7 +13,8 @@ from memcommon.embedding_model import ModelFiles
 Floats = NDArray[np.float32]
 
 _MAX_TOKENS = 128
-_VECTOR_FORMAT = 1  # raise it when the pooling here or the packing in vectors.py changes
+_LARGEST_ENGLISH_VOCABULARY = 100_000  # English models have about 30,000 tokens, multilingual ones 120,000 or more
+_VECTOR_FORMAT = 2  # raise it when the pooling here or the packing in vectors.py changes
 
 
 class Encoded(NamedTuple):
@@ -33,6 +34,7 @@ class Embedder:
         tokenizer.padding = None
         tokenizer.truncation = tokenizers.Truncation(max_length=_MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
+        self.is_multilingual = len(self._tokenizer.get_vocab()) > _LARGEST_ENGLISH_VOCABULARY
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the language model needs the cores
@@ -44,7 +46,7 @@ class Embedder:
             self.name = f"{_VECTOR_FORMAT}:{hashlib.file_digest(weights, 'sha256').hexdigest()[:16]}"
 
     def encode(self, text: str) -> Encoded:
-        """One text at a time: in a batch, a quantised model's result depends on the other texts."""
+        """Encode one text. In a batch, a quantised model's result depends on the other texts."""
         token_ids = self._tokenizer.encode(text).ids
         ids = np.array([token_ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
@@ -53,6 +55,10 @@ class Embedder:
 
     def token_ids(self, word: str) -> list[int]:
         return list(self._tokenizer.encode(word, add_special_tokens=False).ids)
+
+    @cached_property
+    def known_words(self) -> frozenset[str]:
+        return frozenset(word for words in self.dictionary.values() for word in words)
 
     @cached_property
     def dictionary(self) -> dict[str, list[str]]:

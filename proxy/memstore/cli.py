@@ -26,6 +26,7 @@ _COMMANDS = {
     "forget": "commands.change:forget",
     "propose": "commands.transfer:propose",
     "review": "commands.review:review",
+    "tidy": "commands.tidy:tidy",
     "approve": "commands.change:approve",
     "reject": "commands.change:reject",
     "import": "commands.transfer:import_entries",

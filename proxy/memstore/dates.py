@@ -21,6 +21,8 @@ _MONTH = "|".join(MONTHS)
 _WEEKDAY = "|".join(_WEEKDAYS)
 _COUNT = "|".join([r"\d{1,3}", *_NUMBERS, "a couple of", "a few", "an?"])
 _UNIT = "|".join(_DAYS_IN)
+_AGE = rf"(?:\d\d?|{'|'.join(_NUMBERS)}|eleven|twelve|\w+teen)"
+_PERSON = "he|she|who|sons?|daughters?|twins|baby|mother|father|mum|mom|dad|sister|brother|wife|husband|dog|cat"
 _SEASON = "spring|summer|autumn|fall|winter|term|semester|christmas|easter"
 
 _RELATIVE = re.compile(
@@ -28,11 +30,12 @@ _RELATIVE = re.compile(
     |(?:last|this|next|coming)\ (?:night|morning|afternoon|evening|weekend|{_UNIT}|{_WEEKDAY}|{_MONTH}|{_SEASON})
     |in\ (?:{_COUNT})\ (?:{_UNIT})s?
     |(?:weeks?|months?|years?)\ (?:old|pregnant)
-    |(?:am|is|are|['’]m|turned|aged)\ (?:\d\d?|{"|".join(_NUMBERS)})(?=[.,]|$|\ and\ )
+    |(?:am|i['’]m|turned|aged|(?:{_PERSON}|^\w+)\ (?:is|are))\ {_AGE}(?=[.,](?!\d)|$|\ and\ )
     |gestern|heute|(?<!guten\ )(?<!jeden\ )morgen|(?:nächste|letzte|diese)[nmrs]?\ (?:woche|monat|jahr)
     |ayer|hoy|(?<!la\ )mañana|próxim[oa]|que\ viene|pasad[oa]|demain|aujourd['’]hui|prochaine?
     |вчера|сегодня|завтра|(?:следующ|прошл)\w+)\b
-    |[昨今明去][天日年晩晚]|[上下本][周週]|[上下]个?(?:月|星期)|[来先今][週月]|来年|어제|오늘|내일|(?:다음|지난|이번)\ ?[주달]""",
+    |[昨今明去][天日年晩晚]|[上下本][周週]|[上下]个?(?:月|星期)|[来先今][週月]|来年
+    |어제|오늘|내일|(?:다음|지난|이번)\ ?[주달]""",
     re.I | re.X,
 )
 _PLANNED = re.compile(

@@ -5,15 +5,14 @@ from pathlib import Path
 import click
 
 from memcommon.options import prefixed_option, with_options
-from memcommon.paths import memdir
-from memstore.database import default_path
+from memcommon.paths import memdir, memstore_db
 from memstore.entries import DEFAULT_STANDING_LIMIT
 from memstore.standing import DEFAULT_TOKENS
 
 db_option = click.option(
     "--db",
     type=click.Path(dir_okay=False, path_type=Path),
-    default=default_path,
+    default=memstore_db,
     show_default="$MEMDIR/memstore.db",
     envvar="MEMSTORE_DB",
     show_envvar=True,

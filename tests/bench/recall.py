@@ -39,7 +39,8 @@ class Outcome(NamedTuple):
 def read_sets(folders):
     """The sets of facts, and the lists of impersonal questions, by name."""
     files = {path.stem: json.loads(path.read_text()) for folder in folders for path in sorted(folder.glob("*.json"))}
-    return [{name: data for name, data in files.items() if isinstance(data, kind)} for kind in (dict, list)]
+    sets = {name: data for name, data in files.items() if isinstance(data, dict) and "questions" in data}
+    return sets, {name: data for name, data in files.items() if isinstance(data, list)}
 
 
 def texts_of(data):

@@ -1,14 +1,19 @@
 """The commands that only look: list, show and sources."""
 
+import json
 from collections.abc import Iterator
 
 import click
 
 from memstore.commands import files
-from memstore.commands.display import hint, line, ordinary_line, point_to_review
-from memstore.entries import Entry, Status, visible
+from memstore.commands.display import dated_line, hint, ordinary_line, point_to_review, with_date
+from memstore.entries import DEFAULT_IMPORTANCE, Entry, Status, visible
 from memstore.exchange import entry_json, export_json
 from memstore.store import Filter, Store
+
+_BATCH = 5_000  # no lock is held between batches, so a reader who dawdles stops no writer
+_ORDINARY = f"""SELECT id, text, said_on FROM entries WHERE id IN (SELECT value FROM json_each(?))
+    AND +status = 'approved' AND kind = 'fact' AND importance = {DEFAULT_IMPORTANCE} AND expires_on IS NULL"""
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print every field, as JSON.")
 
@@ -32,21 +37,28 @@ def list_entries(
     last: int | None,
     as_json: bool,
 ) -> None:
-    """List the approved entries, or those that hold all the WORDS."""
+    """List the approved entries, or those that hold all the WORDS, with the day on which each was said."""
     if pending + rejected + everything > 1:
         raise click.UsageError("Give only one of --pending, --rejected and --all.")
-    status: Status | None = "pending" if pending else "rejected" if rejected else None if everything else "approved"
+    status: Status | None = "approved"
+    if pending:
+        status = "pending"
+    elif rejected:
+        status = "rejected"
+    elif everything:
+        status = None
     where = Filter(status, source_id=source, words=" ".join(words))
     if as_json:
         files.write("-", map(str.encode, export_json(_newest(store, where, last))))
         return
+    batches = _all_lines(store, where) if last is None else [list(map(dated_line, _newest(store, where, last)))]
     listed = False
-    for lines in _all_lines(store, where) if last is None else [list(map(line, _newest(store, where, last)))]:
-        if lines:
-            click.echo("\n".join(lines))
-            listed = True
+    for lines in filter(None, batches):
+        click.echo("\n".join(lines))
+        listed = True
     if not listed:
-        hint(f"No {status + ' ' if status else ''}entries{' match' if words or source else ''}.")
+        entries = f"{status} entries" if status else "entries"
+        hint(f"No {entries} match." if words or source else f"No {entries}.")
     if status == "approved":
         point_to_review(store)
 
@@ -57,13 +69,14 @@ def _newest(store: Store, where: Filter, last: int | None) -> list[Entry]:
 
 def _all_lines(store: Store, where: Filter) -> Iterator[list[str]]:
     """Only the entries that carry a mark are read whole, which makes a long list three times as quick."""
-    for batch in store.outline(where):
-        marked = {entry.id: line(entry) for entry in store.get_many([row[0] for row in batch if not row[2]])}
-        lines = [
-            ordinary_line(entry_id, text) if is_ordinary else marked.get(entry_id)
-            for entry_id, text, is_ordinary in batch
-        ]
-        yield list(filter(None, lines))  # an entry may have been forgotten between the two reads
+    ids = store.ids(where)
+    for start in range(0, len(ids), _BATCH):
+        batch = ids[start : start + _BATCH]
+        with store.database.reading() as db:
+            ordinary = db.execute(_ORDINARY, [json.dumps(batch)]).fetchall()
+        lines = {key: with_date(ordinary_line(key, text), said_on) for key, text, said_on in ordinary}
+        lines |= {entry.id: dated_line(entry) for entry in store.get_many(set(batch) - lines.keys())}
+        yield [lines[key] for key in batch if key in lines]  # an entry may have been forgotten between the reads
 
 
 @click.command()

@@ -10,7 +10,7 @@ from memstore.wording import count_of
 
 
 def flags(entry: Entry) -> list[str]:
-    """Whatever sets the entry apart from an approved fact of ordinary importance."""
+    """The marks for whatever sets the entry apart from an approved fact of ordinary importance."""
     found = []
     if entry.kind == "correction":
         found.append("CORRECTION")
@@ -19,7 +19,8 @@ def flags(entry: Entry) -> list[str]:
     if entry.status != "approved":
         found.append(entry.status)
     if entry.expires_on:
-        found.append(f"{'expired' if entry.expired else 'until'} {entry.expires_on}")
+        state = "expired" if entry.expired else "until"
+        found.append(f"{state} {entry.expires_on}")
     if entry.warnings and entry.status == "pending":
         found.append(count_of(len(entry.warnings), "warning", "warnings"))
     return found
@@ -32,6 +33,14 @@ def line(entry: Entry) -> str:
 
 def ordinary_line(entry_id: int, text: str) -> str:
     return f"{str(entry_id).rjust(4)}  {visible(text)}"
+
+
+def dated_line(entry: Entry) -> str:
+    return with_date(line(entry), entry.said_on)
+
+
+def with_date(text: str, said_on: str | None) -> str:
+    return f"{text}  ({said_on})" if said_on else text
 
 
 def report(verb: str, entries: Iterable[Entry]) -> None:

@@ -6,11 +6,15 @@ from contextlib import closing
 import click
 
 from memcommon.embedding_model import NO_MODEL
+from memcommon.envelope import without_envelope
+from memcommon.options import prefixed_option
+from memcommon.profiles import DEFAULT_PROFILE, PROFILES
 from memstore.commands.display import hint, line
 from memstore.entries import MAX_TEXT_CHARS
-from memstore.options import limit_option
+from memstore.options import standing_options
 from memstore.recall.options import budget_option, model_option
-from memstore.recall.recaller import Recaller
+from memstore.recall.recaller import Match, Recaller
+from memstore.standing import Standing, StandingSize
 from memstore.store import Store
 from memstore.wording import count_of
 
@@ -19,7 +23,14 @@ from memstore.wording import count_of
 @click.argument("words", metavar="QUESTION", nargs=-1, required=True)
 @click.option("--previous", metavar="QUESTION", default="", help="The question before it, for a follow-up.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-@limit_option
+@prefixed_option(
+    "MEMPROXY",
+    "--profile",
+    type=click.Choice(list(PROFILES)),
+    default=DEFAULT_PROFILE,
+    help="The model, which gives the default of --standing-tokens.",
+)
+@standing_options
 @budget_option
 @model_option
 @click.pass_obj
@@ -28,35 +39,44 @@ def recall(
     words: tuple[str, ...],
     previous: str,
     as_json: bool,
-    limit: int,
+    profile: str,
+    standing_tokens: int | None,
+    limit: int | None,
     recall_chars: int,
     embedding_model: str,
 ) -> None:
     """Show the entries that would be sent beside QUESTION, with their scores."""
-    question = " ".join(words)
-    standing = {entry.id for entry in store.standing(limit)}
+    question = without_envelope(" ".join(words))
+    size = StandingSize.for_profile(profile, standing_tokens, limit)
+    standing = {entry.id for entry in Standing(store, size).entries()}
     matches = []
-    if not recall_chars:
-        hint("Recall is off, because --recall-chars is 0.")
-    elif len(store.standing(len(standing) + 1)) == len(standing):
-        hint("Nothing needs recalling: every approved entry is sent with every chat. To try recall, add --limit 0.")
-    else:
-        with closing(Recaller(store, embedding_model)) as recaller:
+    with closing(Recaller(store, embedding_model)) as recaller:
+        if not recall_chars:
+            hint("Recall is off, because --recall-chars is 0.")
+        elif not recaller.has_live_entry_beyond(standing):
+            hint("Nothing needs recalling: every approved entry is sent with every chat. To try recall, add --limit 0.")
+        else:
             recaller.wait()
             matches = recaller.recall(question, previous=previous, standing=standing, budget=recall_chars)
-            # The best of all may be missing above for a reason that the operator cannot see.
-            for best, _ in recaller.recall(question, previous=previous, standing=(), budget=MAX_TEXT_CHARS)[:1]:
-                if best.id in standing:
-                    hint(f"The best match is sent with every chat: {line(best).lstrip()}")
-                elif len(best.text) > recall_chars:
-                    hint(f"The best match, entry {best.id}, is too long: it needs --recall-chars {len(best.text)}.")
-        if not matches:
-            hint("Nothing would be recalled.")
+            unlimited = recaller.recall(question, previous=previous, standing=(), budget=MAX_TEXT_CHARS)
+            _explain_a_missing_best(unlimited, standing, recall_chars)
+            if not matches:
+                hint("Nothing would be recalled.")
 
     if as_json:
         click.echo(json.dumps([entry._asdict() | {"score": round(score, 3)} for entry, score in matches], indent=2))
     else:
         click.echo("".join(f"{score:.2f}  {line(entry)}\n" for entry, score in matches), nl=False)
+
+
+def _explain_a_missing_best(unlimited: list[Match], standing: set[int], recall_chars: int) -> None:
+    if not unlimited:
+        return
+    best = max(unlimited, key=lambda match: match.score).entry
+    if best.id in standing:
+        hint(f"The best match is sent with every chat: {line(best).lstrip()}")
+    elif len(best.text) > recall_chars:
+        hint(f"The best match, entry {best.id}, is too long: it needs --recall-chars {len(best.text)}.")
 
 
 @click.command()
@@ -68,8 +88,9 @@ def reindex(store: Store, embedding_model: str) -> None:
         db.execute("DELETE FROM vectors")
     with closing(Recaller(store, embedding_model)) as recaller:
         recaller.wait()
+        has_entries = recaller.has_live_entry_beyond(())
     with store.database.reading() as db:
         (indexed,) = db.execute("SELECT count(*) FROM vectors").fetchone()
-    if not indexed and embedding_model != NO_MODEL and store.standing(1):
+    if not indexed and embedding_model != NO_MODEL and has_entries:
         raise click.ClickException("no vectors could be stored")
     click.echo(f"Stored the vectors of {count_of(indexed)}.")

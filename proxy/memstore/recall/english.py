@@ -1,20 +1,34 @@
 """What recall knows of English: which words carry no topic, and how a follow-up or a month is worded."""
 
 import re
-import unicodedata
+
+from memcommon.text import normalize
+from memstore.dates import MONTHS
 
 WORD = re.compile(r"[^\W_]+")
 
-_FILLERS = frozenset(
-    WORD.findall(
-        """a an the and or but if of to in on at by for with from as into about so than then there here any some no not
-        is are was were be been being am do does did done have has had having s t d ll ve re m
-        can could should would will shall may might must please pls tell remind
-        what whats which who whos whom whose when whens where wheres why how hows
-        i im ive me my mine we us our you your he him his she her it its they them their this that these those"""
-    )
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+FILLERS = word_set(
+    """a an the and or but if of to in on at by for with from as into about so than then there here any some no not
+    is are was were be been being am do does did done have has had having s t d ll ve re m
+    can could should would will shall may might must please pls tell remind
+    what whats which who whos whom whose when whens where wheres why how hows
+    i im ive me my mine we us our you your he him his she her it its they them their this that these those"""
 )
-_MONTHS = WORD.findall("january february march april may june july august september october november december")
+# Two entries that share only such a word are not on the same matter.
+_COMMON_WORDS = word_set(
+    """take takes taking took keep keeps kept use uses used using go goes going went gone get gets got make makes
+    made put like likes love loves want wants need needs prefer prefers called bought buy own owns give gives gave
+    now new old up down out off back over again only also just still never always every each most all one two three
+    very much more last next first day days week weeks month months year years time times morning night
+    user favourite favorite started stopped changed moved switched longer since after before because don doesn"""
+)
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
+_MONTHS = [month.lower() for month in MONTHS]
 _MONTH = re.compile(rf"(?:\b(?:in|on|of|during|last|early|late)|\d(?:st|nd|rd|th)?)\s+({'|'.join(_MONTHS)})\b", re.I)
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 
@@ -27,17 +41,47 @@ _POINTS_BACK = re.compile(r"\b(?:he|him|his|she|hers?|they|them|their|it|its|tho
 _NAMES_ITS_SUBJECT = re.compile(r"\s[A-Z][a-z]|\b(?:[Mm]y|[Oo]ur)\b|[.!?]\s")
 _EMPTY_IT = re.compile(r"\bit\b.*\b(?:to|if|that)\b", re.I)  # "is it safe to..."
 _ASKS = re.compile(r"\?|\b(?:what|which|who|when|where|why|how)", re.I)
+_HAS_A_VERB = re.compile(r"\b(?:is|are|was|were|s|whats|whos|do|does|did)\b", re.I)
 _MOST_TOPIC_WORDS_IN_FOLLOW_UP = 4
 
+_ADVICE = re.compile(
+    r"\b(?:recommend\w*|suggest\w*|ideas?|advice|tips|should (?:i|we)|best|good|options|ways? to|worth|are some)\b",
+    re.I,
+)
+_TASTE = re.compile(
+    r"""\b(?:prefer\w*|rather|likes?|dislik\w*|loves?|hates?|detests?|avoids?|refuses?|avers\w+|enjoys?|favou?rite
+    |only|never|not|no|cannot|\w+n['’]t|against|allerg\w*|intoleran\w*|vegan|vegetarian|afraid|fear|scared|terrified
+    |interest\w*|strict\w*|strong\w*)\b""",
+    re.I | re.X,
+)
+
 _NAME = re.compile(r"(?<=\s)[A-Z][\w-]+")
-_MOVED = re.compile(r"\b(?:moved|moving|relocated) (?:back )?to\b")
+_EVENT = re.compile(r"(?:I|We) (?:once )?(?:\w+[^e]ed|went|saw|met|read|bought|flew|took|won)\b")
 _NAME_OR_NUMBER = re.compile(rf"{_NAME.pattern}|(?<=\s)\d[\d,.]*")
 
 
 def topic_words(text: str) -> list[str]:
-    """Each once, in lower case."""
-    words = WORD.findall(unicodedata.normalize("NFC", text).lower())
-    return [word for word in dict.fromkeys(words) if word not in _FILLERS]
+    """The words that carry the text's topic, each once and in lower case."""
+    words = WORD.findall(normalize(text).lower())
+    return [word for word in dict.fromkeys(words) if word not in FILLERS]
+
+
+def telling_words(text: str) -> list[str]:
+    """The topic words that tell one matter from another."""
+    return [word for word in topic_words(text) if word not in _COMMON_WORDS]
+
+
+def stem(word: str) -> str:
+    return _ENDING.sub("", word)
+
+
+def asks_for_advice(question: str) -> bool:
+    return _ADVICE.search(question) is not None
+
+
+def states_a_taste(fact: str) -> bool:
+    """Whether the fact is a like, a dislike or a limit."""
+    return _TASTE.search(fact) is not None
 
 
 def names(text: str) -> list[str]:
@@ -49,27 +93,32 @@ def speaks_of_oneself(text: str) -> bool:
 
 
 def is_follow_up(question: str) -> bool:
-    """Whether it is short and leans on the turn before it, as "and how old is she?" does."""
+    """Whether the question is short and leans on the turn before it, as "and how old is she?" does."""
     topics = len(topic_words(question))
     if topics > _MOST_TOPIC_WORDS_IN_FOLLOW_UP:
         return False
     if _CONTINUES.match(question):
         return True
-    if pronoun := _POINTS_BACK.search(question):
+    pronoun = _POINTS_BACK.search(question)
+    if pronoun:
         return not _NAMES_ITS_SUBJECT.search(question[: pronoun.start()]) and not _EMPTY_IT.search(question)
-    return (
-        topics <= 1 and bool(_ASKS.search(question)) and not speaks_of_oneself(question) and len(question.split()) <= 3
-    )
+    # "Which colour?" is a fragment, where "What is pi?" is a whole question.
+    is_fragment = topics == 0 or (topics == 1 and not _HAS_A_VERB.search(question))
+    is_short = len(question.split()) <= 3
+    return is_fragment and is_short and bool(_ASKS.search(question)) and not speaks_of_oneself(question)
 
 
-def without_particulars(fact: str) -> str:
-    """What a fact is about, whatever its value: "I moved to Leeds" gives "I live in"."""
-    return _NAME_OR_NUMBER.sub("", _MOVED.sub("live in", fact))
+def frame_words(fact: str) -> list[str]:
+    """The topic words without the names and numbers. An event has none, since one journey does not replace another."""
+    if _EVENT.match(fact):
+        return []
+    return topic_words(_NAME_OR_NUMBER.sub("", fact))
 
 
 def month_named(text: str) -> tuple[int, str | None] | None:
-    """The month's number, and the year if there is one."""
-    if month := _MONTH.search(text):
-        year = _YEAR.search(text)
-        return _MONTHS.index(month[1].casefold()) + 1, year[0] if year else None
-    return None
+    """The number of the month that the text names, and the year if there is one."""
+    month = _MONTH.search(text)
+    if month is None:
+        return None
+    year = _YEAR.search(text)
+    return _MONTHS.index(month[1].casefold()) + 1, year[0] if year else None

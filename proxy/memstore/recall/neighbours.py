@@ -1,39 +1,99 @@
-"""Finds the approved entries that a new text may update or repeat."""
+"""Finds the entries that are on the same matter as a given one: those that it updates, repeats or is updated by."""
+
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from memcommon.embedder import Floats, unit
-from memstore.recall.english import topic_words, without_particulars
-from memstore.recall.match import Match
+from memcommon.embedder import Floats
+from memstore.entries import Entry
+from memstore.recall import english, languages
+from memstore.recall.matters import is_newer, restates, wording_of
+from memstore.recall.scores import best_ids, score_of, sum_by_id, union
+from memstore.recall.topics import ATTRIBUTES, Topic, topics_of
 from memstore.recall.vectors import Ids, VectorIndex
 from memstore.recall.words import WordIndex
 from memstore.store import Store
 
-_MOST_SHOWN = 3
-_LEAST_COSINE = 0.45
-_LEAST_SHARED = 0.5  # of the text's topic words, without a model
-_MARGIN = 0.15  # behind the closest
+_LIKELY_STRENGTH = 0.27
+_POSSIBLE_STRENGTH = 0.12
+_WORD_BONUS = 0.15  # for a rare word that both hold
+_ATTRIBUTE_BONUS = 0.45  # when both give the operator's home, say
+_CHANGE_BONUS = 0.15  # when the newer says that something has changed
+_RARE_HOLDERS = 8
+_RARE_SHARE = 0.005
+
+# Where many entries are alike, as in a diary, a neighbour must be closer than they usually are.
+_BACKGROUND_RANK = 6
+_LEAST_BACKGROUND = 0.3
+_CANDIDATES = 8
 
 
-def neighbours(
-    store: Store, words: WordIndex, vectors: VectorIndex | None, text: str, other_than: int | None
-) -> list[Match]:
-    ids, scores = _cosines(text, vectors) if vectors else _shares_of_words(text, words)
-    scores[ids == other_than] = 0
-    rows = np.flatnonzero(scores >= max(_LEAST_COSINE if vectors else _LEAST_SHARED, scores.max(initial=0) - _MARGIN))
-    closest = {int(ids[row]): float(scores[row]) for row in rows[np.argsort(-scores[rows])[:_MOST_SHOWN]]}
-    matches = [Match(entry, closest[entry.id]) for entry in store.get_many(closest) if entry.live]
-    return sorted(matches, key=lambda match: -match.score)
+class Neighbour(NamedTuple):
+    entry: Entry
+    is_newer: bool
+    is_restatement: bool  # only names or numbers differ
+    is_change: bool  # the newer of the two says that something has changed
+    likeness: float  # the cosine or, by words, the share of them that it holds
+    strength: float  # how far it stands out, by all the signs together
+
+    @property
+    def is_likely(self) -> bool:
+        return self.is_restatement or self.strength >= _LIKELY_STRENGTH
 
 
-def _cosines(text: str, index: VectorIndex) -> tuple[Ids, Floats]:
-    """An update often differs from the old fact in just its names and numbers, so those count for half."""
-    vectors = [index.embedder.encode(wording).vector for wording in {text, without_particulars(text)}]
-    return index.cosines(unit(np.sum(vectors, axis=0)))
+class Neighbours:
+    """`of(entry)` keeps its answers, so an instance is good for one revision of the store."""
 
+    def __init__(self, store: Store, words: WordIndex, vectors: VectorIndex | None) -> None:
+        self._store = store
+        self._words = words
+        self._vectors = vectors
+        self.of = lru_cache(maxsize=1_000)(self._find)
 
-def _shares_of_words(text: str, index: WordIndex) -> tuple[Ids, Floats]:
-    """Unlike a question's, the words count equally: the rarest is often the new value, which no entry has."""
-    holders = [index.holding(word) for word in topic_words(without_particulars(text)) or topic_words(text)]
-    counts = np.bincount(np.concatenate(holders) if holders else np.zeros(0, np.int64))
-    return np.arange(len(counts)), np.divide(counts, len(holders), dtype=np.float32)
+    def _find(self, entry: Entry) -> list[Neighbour]:
+        """The live entries that may be on the same matter, the likeliest first. The entry itself need not be stored."""
+        likeness, holders = self._likeness(entry)
+        most_holders = max(_RARE_HOLDERS, _RARE_SHARE * self._words.count)
+        sharing = union([ids for ids in holders if len(ids) <= most_holders])
+        closeness = sum_by_id([likeness, (sharing, _WORD_BONUS)])
+        closeness[entry.id : entry.id + 1] = 0
+        closest = best_ids(closeness, _BACKGROUND_RANK)
+        background = _LEAST_BACKGROUND
+        if len(closest) == _BACKGROUND_RANK:
+            background = max(background, score_of(closeness, closest[-1]))
+
+        topics = topics_of(entry.text)
+        same_attribute = union([self._words.about(topic) for topic in topics & ATTRIBUTES])
+        scores = sum_by_id([(np.arange(len(closeness)), closeness), (same_attribute, _ATTRIBUTE_BONUS)])
+        scores[entry.id : entry.id + 1] = 0
+        likeness_by_id = sum_by_id([likeness])
+        least = _LEAST_BACKGROUND + _POSSIBLE_STRENGTH
+        ids = [entry_id for entry_id in best_ids(scores, _CANDIDATES) if scores[entry_id] >= least]
+
+        found = []
+        wording = wording_of(entry.text)
+        for other in self._store.get_many(ids) if ids else ():
+            other_wording = wording_of(other.text)
+            other_is_newer = is_newer(other, entry)
+            is_change = other_wording.is_change if other_is_newer else Topic.CHANGE in topics
+            strength = score_of(scores, other.id) + _CHANGE_BONUS * is_change - background
+            is_restatement = restates(wording, other_wording)
+            if other.live and (is_restatement or strength >= _POSSIBLE_STRENGTH):
+                own_likeness = score_of(likeness_by_id, other.id)
+                found.append(Neighbour(other, other_is_newer, is_restatement, is_change, own_likeness, strength))
+        return sorted(found, key=lambda neighbour: (neighbour.strength, neighbour.entry.id), reverse=True)
+
+    def _likeness(self, entry: Entry) -> tuple[tuple[Ids, Floats], list[Ids]]:
+        """How like this entry each other one is, and the holders of each of its words."""
+        embedder = self._vectors.embedder if self._vectors else None
+        is_foreign = languages.is_foreign(entry.text, embedder.known_words if embedder else None)
+        if is_foreign:
+            holders = [self._words.holding_foreign(word) for word in languages.key_words(entry.text)]
+        else:
+            holders = [self._words.holding(word) for word in english.telling_words(entry.text)]
+        if self._vectors and self._vectors.understands(is_foreign=is_foreign):
+            return self._vectors.cosines(self._vectors.vector_of(entry)), holders
+        # Unlike a question's, the words count equally: the rarest is often the new value, which no other entry has.
+        shares = sum_by_id([(ids, 1 / len(holders)) for ids in holders])
+        return (np.arange(len(shares)), shares), holders

@@ -4,14 +4,18 @@ import re
 from typing import NamedTuple
 
 from memcommon.embedder import Embedder
-from memstore.recall import english
+from memstore.recall import english, languages
 from memstore.recall.spelling import respelled
 from memstore.recall.vectors import Ids
 from memstore.recall.words import WordIndex
 
-_LONGEST_PART = 300  # characters
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|\n+")
+LONGEST_PART = 300  # characters
+SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
+
+# A longer question survives a typo, and its unknown words are more often real ones, such as "cron" or "carb".
+_LONGEST_RESPELLED = 80
 _PREVIOUS_WEIGHT = 0.7
+_SETTING_WEIGHT = 0.5  # of a long message's statement, beside its question
 
 
 class Part(NamedTuple):
@@ -29,29 +33,58 @@ class Term(NamedTuple):
 class Query(NamedTuple):
     parts: list[Part]
     terms: list[Term]
+    length: int  # of the message, in characters
+    is_foreign: bool
+    is_on_oneself: bool
+    asks_for_advice: bool
+
+    @property
+    def text(self) -> str:
+        return " ".join(part.text for part in self.parts)
 
 
 def parse(question: str, previous: str, index: WordIndex, embedder: Embedder | None) -> Query:
-    weighted = [(text, 1.0) for text in _gist(question)]
-    if len(question) <= _LONGEST_PART and english.is_follow_up(question):
-        weighted += [(text, _PREVIOUS_WEIGHT) for text in _gist(previous)]
-    dictionary = embedder.dictionary if embedder else {}
-    parts = [Part(text, respelled(text, index, dictionary), weight) for text, weight in weighted]
-    return Query(parts, _terms(parts, index))
+    parts = _gist(question)
+    known_words = embedder.known_words if embedder else None
+    is_foreign = languages.is_foreign(" ".join(part.text for part in parts), known_words)
+    if not is_foreign and len(question) <= _LONGEST_RESPELLED:
+        dictionary = embedder.dictionary if embedder else {}
+        parts = [part._replace(text=respelled(part.text, index, dictionary)) for part in parts]
+    is_follow_up = languages.is_follow_up if is_foreign else english.is_follow_up
+    if len(question) <= LONGEST_PART and is_follow_up(question):
+        parts += [part._replace(weight=_PREVIOUS_WEIGHT) for part in _gist(previous)[-1:]]
+
+    text = " ".join(part.text for part in parts)
+    is_on_oneself = languages.speaks_of_oneself(text) if is_foreign else english.speaks_of_oneself(text)
+    terms = _terms(parts, index, is_foreign)
+    return Query(parts, terms, len(question), is_foreign, is_on_oneself, english.asks_for_advice(text))
 
 
-def _terms(parts: list[Part], index: WordIndex) -> list[Term]:
-    weights = {word: part.weight for part in reversed(parts) for word in english.topic_words(part.text)}
-    holders = {word: index.holding(word) for word in weights}
+def encodable(text: str) -> str:
+    """The text without any half of a surrogate pair, which the tokenizer refuses."""
+    return text.encode(errors="replace").decode()
+
+
+def _terms(parts: list[Part], index: WordIndex, is_foreign: bool) -> list[Term]:
+    words_of = languages.key_words if is_foreign else english.topic_words
+    holding = index.holding_foreign if is_foreign else index.holding
+    weights = {word: part.weight for part in reversed(parts) for word in words_of(part.text)}
+    holders = {word: holding(word) for word in weights}
     return [Term(word, weights[word] * index.rarity(len(ids)), ids) for word, ids in holders.items()]
 
 
-def _gist(message: str) -> list[str]:
-    """In a long message, such as a pasted letter, the request stands at the start or at the end."""
+def _gist(message: str) -> list[Part]:
+    """The message or, of a long one such as a pasted letter, two sentences from its ends, where the request stands."""
     message = message.strip()
     pieces = [message]
-    if len(message) > _LONGEST_PART:
-        first, last = _SENTENCE_BREAK.split(message[:_LONGEST_PART]), _SENTENCE_BREAK.split(message[-_LONGEST_PART:])
-        pieces = [sentence for sentence in first[:2] + last[-2:] if "?" in sentence] or [first[0], last[-1]]
-    # The tokenizer refuses half of a surrogate pair.
-    return [piece.encode(errors="replace").decode() for piece in pieces if english.WORD.search(piece)]
+    if len(message) > LONGEST_PART:
+        opening = SENTENCE_BREAK.split(message[:LONGEST_PART])[:2]
+        closing = [sentence for sentence in SENTENCE_BREAK.split(message[-LONGEST_PART:]) if sentence][-2:]
+        pieces = [max(opening, key=_asks), max(reversed(closing), key=_asks)]
+    pieces = [encodable(piece) for piece in pieces if english.WORD.search(piece)]
+    has_question = any(map(_asks, pieces))
+    return [Part(piece, piece, _SETTING_WEIGHT if has_question and not _asks(piece) else 1) for piece in pieces]
+
+
+def _asks(sentence: str) -> bool:
+    return "?" in sentence or "？" in sentence

@@ -1,4 +1,4 @@
-"""Finds the entries for a question: a quick score for all of them, then a closer look at the best few."""
+"""Ranks the entries for a question: a quick score for all of them, then a closer look at the best few."""
 
 import math
 from collections.abc import Collection
@@ -6,124 +6,143 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memcommon.embedder import Floats
 from memstore.entries import Entry
 from memstore.recall import english
 from memstore.recall.match import Match
-from memstore.recall.query import Term, parse
+from memstore.recall.query import Query
 from memstore.recall.reading import Reading
-from memstore.recall.vectors import Ids, VectorIndex
+from memstore.recall.scores import best_ids, score_of, sum_by_id
+from memstore.recall.vectors import VectorIndex
 from memstore.recall.words import WordIndex
 from memstore.store import Store
 
-_FETCHED = 64
 _RERANKED = 16
-_QUICK_SCORE_WEIGHT = 0.25
+_MOST_FETCHED = 64
 _MONTH_BONUS = 0.3
 
-# A question needs memory if an entry is close to it, if it sounds personal, or enough of both.
-_LEAST_RELEVANCE = 0.3
-_ONESELF_BONUS = 0.12
-_LEAST_COVER = 0.5  # without a model
+# An entry's score is its alignment and these. A regression on the tuning sets gave the weights.
+_COSINE_WEIGHT = 0.6
+_COVER_WEIGHT = 0.15
+_MONTH_WEIGHT = 0.3
+_TASTE_BONUS = 0.2  # a request for advice needs the operator's likes and limits
+
+# The evidence that a question needs memory at all, as log odds.
+_ODDS_AT_NOTHING = -5.7
+_ODDS_PER_COSINE = 12.0
+_ODDS_PER_ALIGNMENT = 5.0
+_ODDS_PER_PERSONAL = 22.0
+_ODDS_IF_ON_ONESELF = 3.5  # in a short question: a long one says "I" whatever it is about
+_ODDS_IF_ADVICE = 1.5
+_ODDS_PER_DOUBLED_LENGTH = -1.0
+_ORDINARY_LENGTH = 60
 # The more entries there are, the closer the closest comes by chance.
 _ORDINARY_SIZE = 200
-_LUCK_PER_TENFOLD = 0.08
+_ODDS_PER_TENFOLD_SIZE = -1.4
 
-_TEMPERATURE = 0.08  # this much less score is 1/e of the chance
-_BOLDNESS = 3.2  # an entry is sent if its chance, times this, exceeds its share of the budget
+_LEAST_COVER = 0.5  # by words, of a question that does not sound personal
 
 
-class Candidate(NamedTuple):
+class Ranking(NamedTuple):
+    matches: list[Match]  # best first
+    need: float  # the chance that the question needs memory at all
+    is_for_advice: bool = False
+
+
+class _Candidate(NamedTuple):
     entry: Entry
+    cosine: float
     cover: float  # the share of the question's word weight that it matches
+    is_in_month: bool
     quick_score: float
 
 
 class Search:
     """One question's search."""
 
-    def __init__(
-        self, store: Store, words: WordIndex, vectors: VectorIndex | None, question: str, previous: str
-    ) -> None:
+    def __init__(self, store: Store, words: WordIndex, vectors: VectorIndex | None, query: Query) -> None:
         self._store = store
         self._words = words
-        self._query = parse(question, previous, words, vectors.embedder if vectors else None)
-        self._reading = Reading(vectors, self._query) if vectors and self._query.parts else None
-        self._is_on_oneself = any(english.speaks_of_oneself(part.text) for part in self._query.parts)
+        self._vectors = vectors
+        self._query = query
+        self._reading = None
+        if vectors and query.parts and vectors.understands(is_foreign=query.is_foreign):
+            self._reading = Reading(vectors, query)
 
-    def run(self, standing: Collection[int], budget: int) -> list[Match]:
-        candidates = self.shortlist(standing, budget)
-        if all(candidate.entry.id in standing for candidate in candidates):
-            return []
-        ranked = self._rerank(self._reading, candidates, standing) if self._reading else self._rank_by_words(candidates)
-        return worth_sending(ranked, standing, budget)
+    @property
+    def is_by_meaning(self) -> bool:
+        return self._reading is not None
 
-    def shortlist(self, standing: Collection[int], budget: int) -> list[Candidate]:
+    def rank(self, standing: Collection[int], longest: int, count: int = _RERANKED) -> Ranking:
         """Standing entries compete too, so that little is added when one of them is the answer."""
-        cover = _cover_by_id(self._query.terms)
-        matched = np.flatnonzero(cover)
-        scores = [(matched, cover[matched] ** 2)]
+        candidates = self._shortlist(standing, longest, count)
+        if not candidates:
+            return Ranking([], 0)
         if self._reading:
-            scores.append(self._reading.cosines())
-        if month := english.month_named(" ".join(part.text for part in self._query.parts)):
-            saved = self._words.saved_in(*month)
-            scores.append((saved, np.full(len(saved), _MONTH_BONUS, np.float32)))
-        quick = _sum_by_id(scores)
+            return self._rank_by_meaning(self._reading, candidates)
+        return self._rank_by_words(candidates)
+
+    def _shortlist(self, standing: Collection[int], longest: int, count: int) -> list[_Candidate]:
+        terms = self._query.terms
+        total_weight = sum(term.weight for term in terms)
+        cover = sum_by_id([(term.holders, term.weight / total_weight) for term in terms])
+        cosine = sum_by_id([self._vectors.cosines(self._reading.vector)] if self._vectors and self._reading else [])
+        month = english.month_named(self._query.text)
+        in_month = sum_by_id([(self._words.said_in(*month), _MONTH_BONUS)] if month else [])
+        quick = sum_by_id([(np.arange(len(scores)), scores) for scores in (cosine, cover**2, in_month)])
+
         # The index may lag behind. The store has the last word on what is live, and on its text.
+        entries: list[Entry] = []
+        best = best_ids(quick, max(count, _MOST_FETCHED))
+        while best and len(entries) < count:
+            fetched, best = self._store.get_many(best[:count]), best[count:]
+            entries += [each for each in fetched if each.live and (len(each.text) <= longest or each.id in standing)]
         candidates = [
-            Candidate(entry, float(cover[entry.id]) if entry.id < len(cover) else 0, float(quick[entry.id]))
-            for entry in self._store.get_many(_best_ids(quick, _FETCHED))
-            if entry.live and (len(entry.text) <= budget or entry.id in standing)
+            _Candidate(
+                entry,
+                cosine=score_of(cosine, entry.id),
+                cover=score_of(cover, entry.id),
+                is_in_month=score_of(in_month, entry.id) > 0,
+                quick_score=score_of(quick, entry.id),
+            )
+            for entry in entries
         ]
-        return sorted(candidates, key=lambda candidate: -candidate.quick_score)[:_RERANKED]
+        return sorted(candidates, key=lambda candidate: -candidate.quick_score)[:count]
 
-    def _rank_by_words(self, candidates: list[Candidate]) -> list[Match]:
+    def _rank_by_words(self, candidates: list[_Candidate]) -> Ranking:
         names = {name for part in self._query.parts for name in english.names(part.typed)}
+        if self._query.is_foreign:
+            names = set()  # German gives every noun a capital
         has_known_name = any(term.word in names and len(term.holders) for term in self._query.terms)
-        if not (self._is_on_oneself or has_known_name or candidates[0].cover >= _LEAST_COVER):
-            return []
-        return [Match(candidate.entry, candidate.quick_score) for candidate in candidates]
+        is_needed = self._query.is_on_oneself or has_known_name or candidates[0].cover >= _LEAST_COVER
+        matches = [Match(candidate.entry, candidate.quick_score) for candidate in candidates]
+        # The less of the question that the best entry matches, the more it is a guess.
+        return Ranking(matches, need=is_needed * min(0.5 + candidates[0].cover, 1))
 
-    def _rerank(self, reading: Reading, candidates: list[Candidate], standing: Collection[int]) -> list[Match]:
-        cosines, alignments = reading.compare([candidate.entry.text for candidate in candidates])
-        closest = cosines[[candidate.entry.id not in standing for candidate in candidates]].max()
-        luck = _LUCK_PER_TENFOLD * math.log10(max(self._words.count / _ORDINARY_SIZE, 1))
-        if closest - luck + reading.personal + _ONESELF_BONUS * self._is_on_oneself < _LEAST_RELEVANCE:
-            return []
-        matches = [
-            Match(candidate.entry, float(alignment) + _QUICK_SCORE_WEIGHT * candidate.quick_score)
-            for candidate, alignment in zip(candidates, alignments, strict=True)
-        ]
-        return sorted(matches, key=lambda match: -match.score)
+    def _rank_by_meaning(self, reading: Reading, candidates: list[_Candidate]) -> Ranking:
+        alignments = reading.alignments([candidate.entry for candidate in candidates])
+        matches = []
+        for candidate, alignment in zip(candidates, alignments, strict=True):
+            score = float(alignment) + _COSINE_WEIGHT * candidate.cosine + _COVER_WEIGHT * candidate.cover
+            score += _MONTH_WEIGHT * candidate.is_in_month
+            if self._query.asks_for_advice and english.states_a_taste(candidate.entry.text):
+                score += _TASTE_BONUS
+            matches.append(Match(candidate.entry, score))
+        # An entry that waits to be encoded has no cosine yet.
+        closest = max(each.cosine or float(own) for each, own in zip(candidates, alignments, strict=True))
+        need = self._need(closest, float(alignments.max()), reading.personal)
+        return Ranking(sorted(matches, key=lambda match: -match.score), need, self._query.asks_for_advice)
 
-
-def worth_sending(ranked: list[Match], standing: Collection[int], budget: int) -> list[Match]:
-    """Reading is slow, so an entry must earn its length by its chance of being the one that is needed."""
-    odds = np.exp([(match.score - ranked[0].score) / _TEMPERATURE for match in ranked])
-    chosen, room = [], budget
-    for match, chance in zip(ranked, odds / odds.sum(), strict=True):
-        length = len(match.entry.text)
-        earns_it = match is ranked[0] or length <= chance * budget * _BOLDNESS
-        if earns_it and length <= room and match.entry.id not in standing:
-            chosen.append(match)
-            room -= length
-    return chosen
-
-
-def _cover_by_id(terms: list[Term]) -> Floats:
-    total = sum(term.weight for term in terms)
-    return _sum_by_id([(term.holders, np.full(len(term.holders), term.weight / total, np.float32)) for term in terms])
-
-
-def _best_ids(score_by_id: Floats, count: int) -> list[int]:
-    ids = np.flatnonzero(score_by_id)
-    if len(ids) > count:
-        ids = ids[np.argpartition(score_by_id[ids], -count)[-count:]]
-    return [int(entry_id) for entry_id in ids]
-
-
-def _sum_by_id(scores: list[tuple[Ids, Floats]]) -> Floats:
-    total = np.zeros(max((ids.max(initial=0) for ids, _ in scores), default=0) + 1, np.float32)
-    for ids, values in scores:
-        total[ids] += values
-    return total
+    def _need(self, cosine: float, alignment: float, personal: float) -> float:
+        length = min(max(self._query.length, _ORDINARY_LENGTH), 8 * _ORDINARY_LENGTH)
+        size = max(self._words.count, _ORDINARY_SIZE)
+        log_odds = (
+            _ODDS_AT_NOTHING
+            + _ODDS_PER_COSINE * cosine
+            + _ODDS_PER_ALIGNMENT * alignment
+            + _ODDS_PER_PERSONAL * personal
+            + _ODDS_IF_ON_ONESELF * self._query.is_on_oneself * _ORDINARY_LENGTH / length
+            + _ODDS_IF_ADVICE * self._query.asks_for_advice
+            + _ODDS_PER_DOUBLED_LENGTH * math.log2(length / _ORDINARY_LENGTH)
+            + _ODDS_PER_TENFOLD_SIZE * math.log10(size / _ORDINARY_SIZE)
+        )
+        return 1 / (1 + math.exp(-log_odds))

@@ -1,27 +1,35 @@
-"""The vectors of the live entries: searched in memory, and kept in the store so that each is computed once."""
+"""The vectors of the live entries, which the store keeps so that each entry is encoded once.
+
+A stored value is the whole text's vector, a byte for each dimension, and then its tokens' vectors, a bit for each.
+The first part is searched in memory. The second is read only for the few entries that a question looks at closely.
+"""
 
 import json
 import logging
+import math
 import threading
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memcommon.embedder import Embedder, Floats
+from memcommon.embedder import Embedder, Encoded, Floats
 from memstore.entries import Entry
 from memstore.errors import StoreUnavailable
-from memstore.recall.follower import Index
+from memstore.recall.updater import Index
 from memstore.store import Store
 
 log = logging.getLogger(__name__)
 
 Ids = NDArray[np.int64]
+Bits = NDArray[np.uint8]
 
 _ENCODED_AT_ONCE = 8
 _SAVED_AT_ONCE = 1_000
+_MOST_TOKENS_KEPT = 40
 
-_LOAD = "SELECT entry_id, vector FROM vectors WHERE model = ? AND entry_id IN (SELECT value FROM json_each(?))"
+_LOAD = """SELECT entry_id, substr(vector, 1, ?) FROM vectors
+    WHERE model = ? AND entry_id IN (SELECT value FROM json_each(?))"""
 # The entry may have been forgotten or edited while its vector was computed.
 _SAVE = "INSERT OR REPLACE INTO vectors SELECT id, ?, ? FROM entries WHERE id = ? AND text = ?"
 
@@ -34,12 +42,50 @@ class VectorIndex(Index):
         self._has_warned = False
         self.clear()
 
+    def understands(self, *, is_foreign: bool) -> bool:
+        """Whether the vectors mean anything for a text. An English model finds all texts of another language alike."""
+        return self.embedder.is_multilingual or not is_foreign
+
     def cosines(self, vector: Floats) -> tuple[Ids, Floats]:
         with self._lock:
             count = len(self._row_of)
             # Unlike a matrix product, einsum makes no float copy and leaves no threads spinning on the model's cores.
             products = np.einsum("ij,j->i", self._rows["vector"][:count], vector)
             return self._rows["id"][:count].copy(), products / self._rows["length"][:count]
+
+    def vector_of(self, entry: Entry) -> Floats:
+        with self._lock:
+            if entry.id in self._row_of:
+                row = self._rows[self._row_of[entry.id]]
+                return np.asarray(row["vector"] / row["length"], np.float32)
+        return self.embedder.encode(entry.text).vector
+
+    def token_signs(self, entries: Sequence[Entry]) -> list[Bits]:
+        """For each entry, a row for each token, with 1 where its vector is positive and 0 elsewhere."""
+        dimensions = self.embedder.dimensions
+        token_bytes = math.ceil(dimensions / 8)
+        stored = self._load(entries, dimensions + _MOST_TOKENS_KEPT * token_bytes)
+        signs = []
+        for entry in entries:
+            packed = stored.get(entry.id) or self._unsaved(entry)
+            tokens = np.frombuffer(packed, np.uint8, offset=dimensions).reshape(-1, token_bytes)
+            signs.append(np.unpackbits(tokens, axis=1, count=dimensions))
+        return signs
+
+    def _unsaved(self, entry: Entry) -> bytes:
+        text, packed = self._to_save.get(entry.id, ("", b""))
+        if text == entry.text:
+            return packed
+        return pack(self.embedder.encode(entry.text))
+
+    def _load(self, entries: Sequence[Entry], most_bytes: int) -> dict[int, bytes]:
+        """The start of each stored value. A damaged one is left out."""
+        ids = json.dumps([entry.id for entry in entries])
+        with self._database.reading() as db:
+            rows = db.execute(_LOAD, [most_bytes, self.embedder.name, ids]).fetchall()
+        dimensions = self.embedder.dimensions
+        whole_lengths = range(dimensions, most_bytes + 1, math.ceil(dimensions / 8))
+        return {entry_id: packed for entry_id, packed in rows if len(packed) in whole_lengths}
 
     def clear(self) -> None:
         with self._lock:
@@ -51,17 +97,16 @@ class VectorIndex(Index):
         self._to_save: dict[int, tuple[str, bytes]] = {}
 
     def update(self, ids: Sequence[int], live: Sequence[Entry]) -> None:
-        with self._database.reading() as db:
-            stored = dict(db.execute(_LOAD, [self.embedder.name, json.dumps([entry.id for entry in live])]))
+        stored = self._load(live, self.embedder.dimensions)
         self._remove(ids)
-        self._add({entry_id: packed for entry_id, packed in stored.items() if len(packed) == self.embedder.dimensions})
+        self._add(stored)
         self._to_encode.update((entry.id, entry.text) for entry in live if entry.id not in self._row_of)
 
     def work(self) -> int:
         for _ in range(min(_ENCODED_AT_ONCE, len(self._to_encode))):
             entry_id, text = self._to_encode.popitem()
-            packed = pack(self.embedder.encode(text).vector)
-            self._add({entry_id: packed})
+            packed = pack(self.embedder.encode(text))
+            self._add({entry_id: packed[: self.embedder.dimensions]})
             self._to_save[entry_id] = (text, packed)
         return len(self._to_encode)
 
@@ -104,6 +149,8 @@ class VectorIndex(Index):
                     del self._row_of[entry_id]
 
 
-def pack(vector: Floats) -> bytes:
-    """A byte for each dimension. Only the direction matters, so the scale is not kept."""
-    return bytes(np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8))
+def pack(encoded: Encoded) -> bytes:
+    """The value to store. Only directions matter, so no scale is kept."""
+    vector = np.rint(encoded.vector * (127 / np.abs(encoded.vector).max())).astype(np.int8)
+    strongest = np.argsort(-np.linalg.norm(encoded.tokens, axis=1))[:_MOST_TOKENS_KEPT]
+    return bytes(vector) + bytes(np.packbits(encoded.tokens[strongest] > 0, axis=1))

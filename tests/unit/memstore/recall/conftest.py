@@ -16,6 +16,8 @@ class FakeEmbedder:
 
     name = "fake"
     dimensions = 256
+    is_multilingual = False
+    known_words = None
 
     def __init__(self):
         self.dictionary = {}

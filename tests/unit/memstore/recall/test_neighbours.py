@@ -26,7 +26,7 @@ def test_a_page_follows_what_changes_between_visits(recaller, store, add):
         return {entry.id: texts(recaller.similar(entry.text, other_than=entry.id)) for entry in page}
 
     assert visit() == {car.id: [], bees.id: []}
-    old = add("My car is red.")
+    old = add("My car is red.", said_on="2020-01-01")
     assert visit() == {car.id: [old.text], bees.id: []}
     store.update([old.id], text="Bees swarm often.")
     assert visit() == {car.id: [], bees.id: ["Bees swarm often."]}

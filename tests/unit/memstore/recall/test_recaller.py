@@ -91,11 +91,12 @@ def test_the_budget_is_a_limit_and_zero_is_off(recaller, add, recalled):
     assert recalled(recaller, ASK_BOAT, budget=0) == []
 
 
-def test_a_follow_up_uses_the_turn_before_it(recaller, add, recalled):
+def test_a_follow_up_uses_the_turn_before_it(recaller, add):
     add("My boat is ten years old.")
     add("My sister is forty years old.")
-    assert recalled(recaller, "and how old is she?", previous="Where is my sister?")[0].startswith("My sister")
-    assert recalled(recaller, "and how old is she?", previous="Where is my boat?")[0].startswith("My boat")
+    for subject in ("sister", "boat"):
+        matches = recaller.recall("and how old is she?", previous=f"Where is my {subject}?", standing=(), budget=400)
+        assert subject in max(matches, key=lambda match: match.score).entry.text
 
 
 def test_the_question_at_the_end_of_a_long_paste_is_read(recaller, add, recalled):
@@ -104,9 +105,9 @@ def test_the_question_at_the_end_of_a_long_paste_is_read(recaller, add, recalled
 
 
 def test_a_month_in_the_question_favours_what_was_saved_then(recaller, add, recalled):
-    add("I hiked up Snowdon.", created_at="2024-05-03")
-    add("I hiked up Skiddaw.", created_at="2024-08-03")
-    add("I hiked up Scafell.", created_at="2025-08-03")
+    add("I hiked up Snowdon.", said_on="2024-05-03")
+    add("I hiked up Skiddaw.", said_on="2024-08-03")
+    add("I hiked up Scafell.", said_on="2025-08-03")
     assert recalled(recaller, "Where have I hiked in May?")[0] == "I hiked up Snowdon."
     assert recalled(recaller, "Where have I hiked in August 2025?")[0] == "I hiked up Scafell."
 

@@ -22,7 +22,7 @@ def test_a_vector_is_computed_once_for_each_model(embedder, open_recaller, add):
 def test_a_forget_leaves_no_byte_of_the_vector(store, embedder, open_recaller, add, stored_bytes):
     entry = add("I keep bees.")
     open_recaller("fake").wait()
-    vector = pack(embedder.encode(entry.text).vector)
+    vector = pack(embedder.encode(entry.text))
     assert vector in stored_bytes()
     store.forget([entry.id])
     assert vector not in stored_bytes()
@@ -37,7 +37,7 @@ def test_a_vector_is_not_saved_if_its_text_went_meanwhile(store, embedder, open_
     store.update([entry.id], text="Nothing to see.") if is_edit else store.forget([entry.id])
     embedder.go_on.set()
     recaller.close()
-    assert pack(embedder.encode(entry.text).vector) not in stored_bytes()
+    assert pack(embedder.encode(entry.text)) not in stored_bytes()
 
 
 def test_a_damaged_vector_is_computed_again(store, embedder, open_recaller, add, stored_bytes):
@@ -45,7 +45,7 @@ def test_a_damaged_vector_is_computed_again(store, embedder, open_recaller, add,
     with store.database.writing() as db:
         db.execute("INSERT INTO vectors VALUES (?, 'fake', x'01')", [entry.id])
     open_recaller("fake").wait()
-    assert pack(embedder.encode(entry.text).vector) in stored_bytes()
+    assert pack(embedder.encode(entry.text)) in stored_bytes()
 
 
 def test_recall_works_on_a_store_that_cannot_be_written(

@@ -29,14 +29,14 @@ class Index(Protocol):
         return 0
 
     def save(self, *, is_last: bool) -> None:
-        """Called after each step, when no question is kept waiting by it."""
+        """Store what was worked out. No question is kept waiting by this."""
         return
 
 
 IndexT = TypeVar("IndexT", bound=Index)
 
 
-class Follower(Generic[IndexT]):
+class IndexUpdater(Generic[IndexT]):
     """`open_index` runs in the background on first use. It may be slow, and gives None if there can be no index."""
 
     def __init__(self, store: Store, open_index: Callable[[], IndexT | None]) -> None:
@@ -51,6 +51,11 @@ class Follower(Generic[IndexT]):
         self._thread: threading.Thread | None = None
         self._asked = self._served = 0
         self._is_long_job = self._is_stalled = self._is_closed = False
+
+    @property
+    def progress(self) -> tuple[Revision | None, int]:
+        """A value that differs whenever the index does."""
+        return self._revision, self.remaining
 
     def follow(self, revision: Revision) -> int:
         """Start on whatever is new. The ticket is served once the newest changes are in the index."""
@@ -113,7 +118,8 @@ class Follower(Generic[IndexT]):
         revision = self._store.revision()
         if revision != self._revision:
             self._note_changes(index, revision)
-        if batch := self._unread[-_BATCH:]:
+        batch = self._unread[-_BATCH:]
+        if batch:
             index.update(batch, [entry for entry in self._store.get_many(batch) if entry.live])
             del self._unread[-_BATCH:]
         put_off = index.work()
@@ -126,7 +132,8 @@ class Follower(Generic[IndexT]):
             self._progress.notify_all()
 
     def _note_changes(self, index: Index, revision: Revision) -> None:
-        if self._revision is None or (changed := self._store.changed_since(self._revision)) is None:
+        changed = self._revision and self._store.changed_since(self._revision)
+        if self._revision is None or changed is None:
             index.clear()
             self._unread = self._store.ids(Filter("approved"))
             return

@@ -1,0 +1,90 @@
+"""Answers recall's questions from the indexes, as they are at one revision of the store."""
+
+from collections.abc import Collection
+from functools import lru_cache
+
+from memstore.dates import age_order
+from memstore.entries import MAX_TEXT_CHARS, Entry
+from memstore.recall.attachments import READ_CHARS, Attachment
+from memstore.recall.choice import within_budget, worth_sending
+from memstore.recall.match import Match
+from memstore.recall.matters import is_newer
+from memstore.recall.neighbours import Neighbours
+from memstore.recall.query import LONGEST_PART, parse
+from memstore.recall.search import Ranking, Search
+from memstore.recall.topics import Topic, topics_of
+from memstore.recall.vectors import VectorIndex
+from memstore.recall.words import WordIndex
+from memstore.store import Store
+
+_MOST_UPDATES = 2  # sent with one entry
+_LONGEST_CHAIN = 8
+_MOST_SIMILAR = 3
+_SIMILAR_MARGIN = 0.15  # behind the likeliest
+_RIVALS = 3
+_LEAST_RIVAL_SCORE = 0.4
+_LEAST_FOUND_SCORE = 0.4
+
+
+class Finder:
+    """What it has worked out is kept, since the same question comes again and again while it is typed."""
+
+    def __init__(self, store: Store, words: WordIndex, vectors: VectorIndex | None) -> None:
+        self._store = store
+        self._words = words
+        self._vectors = vectors
+        self.neighbours = Neighbours(store, words, vectors)
+        self._borne_on_by = lru_cache(maxsize=2)(self._find_borne_on_by)
+
+    def recall(
+        self, question: str, previous: str, attached: str, standing: Collection[int], budget: int
+    ) -> list[Match]:
+        ranking = self._search(question, previous).rank(standing, budget)
+        matches = worth_sending(ranking, budget)
+        if matches:
+            matches[1:1] = self._later_rivals(ranking)
+        if attached:
+            matches[:0] = self._borne_on_by(attached[:READ_CHARS], only_safety=False)
+        if len(question) > LONGEST_PART:
+            # Most long messages are code or tasks, which resemble some entry by chance. A prescription is not one.
+            matches[:0] = self._borne_on_by(question[:READ_CHARS], only_safety=True)
+        return within_budget(matches, self.updates_of, standing, budget)
+
+    def find(self, words: str, limit: int) -> list[Match]:
+        search = self._search(words, "")
+        matches = search.rank((), MAX_TEXT_CHARS, limit).matches
+        return [match for match in matches if match.score >= _LEAST_FOUND_SCORE or not search.is_by_meaning]
+
+    def similar(self, entry: Entry) -> list[Match]:
+        older = [each for each in self.neighbours.of(entry) if each.is_likely and not each.is_newer][:_MOST_SIMILAR]
+        close = [neighbour for neighbour in older if neighbour.strength >= older[0].strength - _SIMILAR_MARGIN]
+        return [Match(neighbour.entry, neighbour.likeness) for neighbour in close]
+
+    def updates_of(self, entry: Entry) -> list[Entry]:
+        """The latest entries on the same matter, oldest first. An update may itself have been updated."""
+        found: dict[int, Entry] = {}
+        waiting = [entry]
+        while waiting and len(found) < _LONGEST_CHAIN:
+            newer = [each.entry for each in self.neighbours.of(waiting.pop()) if each.is_likely and each.is_newer]
+            unseen = [each for each in newer[:_MOST_UPDATES] if each.id not in found and each.id != entry.id]
+            found.update((each.id, each) for each in unseen)
+            waiting += [each for each in unseen if Topic.CHANGE in topics_of(each.text)]
+        return sorted(found.values(), key=age_order)[-_MOST_UPDATES - 1 :]
+
+    def _later_rivals(self, ranking: Ranking) -> list[Match]:
+        """A later entry that also answers the question may update the best match, though little else shows it."""
+        best, *others = ranking.matches
+        possible = {neighbour.entry.id for neighbour in self.neighbours.of(best.entry)}
+        for rival in others[:_RIVALS]:
+            is_change = Topic.CHANGE in topics_of(rival.entry.text)
+            may_update = is_change or rival.entry.id in possible
+            if rival.score >= _LEAST_RIVAL_SCORE and may_update and is_newer(rival.entry, best.entry):
+                return [rival]
+        return []
+
+    def _search(self, question: str, previous: str) -> Search:
+        query = parse(question, previous, self._words, self._vectors.embedder if self._vectors else None)
+        return Search(self._store, self._words, self._vectors, query)
+
+    def _find_borne_on_by(self, text: str, *, only_safety: bool) -> list[Match]:
+        return Attachment(self._store, self._words, self._vectors, text).matches(only_safety=only_safety)
