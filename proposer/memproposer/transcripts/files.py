@@ -29,6 +29,7 @@ from memproposer.transcripts.markers import Markers, read_marked
 from memproposer.transcripts.messages import first_of, is_message
 
 MAX_CONVERSATION_CHARS = 50_000_000
+MAX_TEXT_LINES = 2_000_000
 _SAMPLE_BYTES = 10_000_000  # The encoding is told from these.
 _BLOCK_BYTES = 2**20
 _NOT_TEXT = "not text, or in mixed encodings: save it as plain text in UTF-8"
@@ -174,7 +175,10 @@ def _whole_text(pieces: Iterable[str]) -> str:
         if chars > MAX_CONVERSATION_CHARS:
             raise BadTranscript(f"longer than the limit of {MAX_CONVERSATION_CHARS:,} characters")
         kept.append(piece)
-    return "".join(kept).replace("\r\n", "\n").replace("\r", "\n")
+    text = "".join(kept).replace("\r\n", "\n").replace("\r", "\n")
+    if text.count("\n") > MAX_TEXT_LINES:
+        raise BadTranscript(f"longer than the limit of {MAX_TEXT_LINES:,} lines")
+    return text
 
 
 def _chats_in_table(text: str) -> list[Any]:

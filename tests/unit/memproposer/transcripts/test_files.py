@@ -128,8 +128,9 @@ def test_what_is_no_transcript_gets_an_error_with_its_name_and_cause(write, cont
         ("MAX_BYTES", "xxx", "larger than the limit"),
         ("MAX_FILES", zipped(dict.fromkeys("abc", "")), "more than the limit of 2 files"),
         ("MAX_CONVERSATION_CHARS", "xxx", "longer than the limit of 2 characters"),
+        ("MAX_TEXT_LINES", "x\r" * 3, "longer than the limit of 2 lines"),
     ],
-    ids=["unpacked", "file", "members", "text"],
+    ids=["unpacked", "file", "members", "text", "lines"],
 )
 def test_limits(write, monkeypatch, limit, content, cause):
     monkeypatch.setattr(files if hasattr(files, limit) else archives, limit, 2)

@@ -61,3 +61,9 @@ def test_an_import_can_be_taken_back(memstore, store, tmp_path):
 def test_importing_proposals_approves_nothing(memstore, store):
     assert "Not approved" in memstore("import", "-", input=PROPOSAL).stdout
     assert store.standing(20) == []
+
+
+def test_an_import_counts_the_conflicts_that_it_brings(memstore):
+    assert "No likely conflict" in memstore("import", "-", input="I live in York\nI keep bees").stdout
+    assert "Found 1 likely conflict and 0" in memstore("import", "-", input="I live in Leeds").stdout
+    assert "No likely conflict" in memstore("import", "-", input="My bicycle is green").stdout
