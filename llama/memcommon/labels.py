@@ -49,7 +49,8 @@ _LONGEST_LABEL = 160
 _LABEL = re.compile(
     r"""
     (?P<indent> [ \t]{0,3}+ ) (?![ \t])
-    (?P<lead> (?: \[![\w-]+\] | <\|im_start\|> | \d[\d:./-]*+ (?:[ ]?[AP]M\b)? (?=\W) | [\W_] ){0,40}+ )
+    (?P<lead> (?: \[![\w-]+\] | <\|im_start\|> | </?(?:details|summary|b|strong|h\d)> | role:[ ]
+               | \d[\d:./-]*+ (?:[ ]?[AP]M\b)? (?=\W) | [\W_] ){0,40}+ )
     (?P<name> [^\W\d_] (?: [^\W_] | [.'’/:_-](?=\d) | [.'’/_-](?=[^\W_]) ){0,40}+
               (?: [ ] (?!\d+[:/-]\d) [^\W_] (?: [^\W_] | [.'’-](?=[^\W_]) ){0,20}+ ){0,3}+ )
     (?P<notes> (?: [*_]{0,3} [ ]? [(\[] [^()\[\]]{0,80} [)\]] ){0,2}+ )
@@ -58,6 +59,9 @@ _LABEL = re.compile(
     """,
     re.VERBOSE,
 )
+_PICTURE = re.compile(r"([🤖👤🧑👨👩🙋])[^\w\s]{0,4}(?:\s+|$)")
+_SENT_AT = re.compile(r"(?:,| [—–-]) .{0,25}\d:\d\d.{0,8}")  # as a messenger has it after the name
+_CLOSING_TAGS = re.compile(r"(?:</\w+>)+")
 _CLOSING_EMPHASIS = re.compile(r"[*_]{0,3}")
 _NOT_STYLE = re.compile(r"\[![\w-]+\]|\[\d[^]]*\]|\d[\d:./-]*|[^!-~]|[AP]M")
 _DASH = re.compile(r"[—–·•|]| - ")
@@ -66,22 +70,32 @@ _TIME = re.compile(r"\d{1,4}[:/.-]\d[\d:/.,+ TZ-]*(?:[AP]M)?[*_]*:?\s*")
 
 def label_of(index: int, line: str) -> Label | None:
     found = _LABEL.match(line, 0, _LONGEST_LABEL)
-    if not found or found["lead"].startswith(("```", "~~~", "|", ":")):  # a fence, a table's row or an option
-        return None
-    end = _end_of_label(found, line)
-    if end is None:
-        return None
-    style = _NOT_STYLE.sub("", found["lead"])
-    if not style and not found["colon"] and ">" not in found["closing"]:
-        style = BARE
-    speaker = _speaker(style, found["name"].lower(), found["notes"].lower())
-    return Label(index, end, speaker, found["indent"] + found["name"], not line[end:].strip())
+    label = found and _named_label(index, line, found)
+    picture = _PICTURE.match(line)
+    if picture and not (label and label.speaker.role):
+        role = Role.ASSISTANT if picture[1] == "🤖" else Role.OPERATOR
+        speaker = Speaker("picture", picture[1], role)
+        return Label(index, picture.end(), speaker, picture[1], picture.end() == len(line))
+    return label
 
 
 def names_an_assistant(name: str) -> bool:
     """Say whether any word is an assistant's name, as in "ChatGPT powiedział" or "GitHub Copilot"."""
     words = re.findall(r"[^\W\d_]+", name)
     return name in _ASSISTANTS_IF_ALONE or (len(name.split()) <= 3 and any(word in _ASSISTANTS for word in words))
+
+
+def _named_label(index: int, line: str, found: re.Match[str]) -> Label | None:
+    if found["lead"].startswith(("```", "~~~", "|", ":")):  # a fence, a table's row or an option
+        return None
+    end = _end_of_label(found, line)
+    if end is None:
+        return None
+    style = _NOT_STYLE.sub("", found["lead"])
+    if not style and not found["colon"] and not line[found.end("notes") :].strip(" "):
+        style = BARE
+    speaker = _speaker(style, found["name"].lower(), found["notes"].lower())
+    return Label(index, end, speaker, found["indent"] + found["name"], not line[end:].strip())
 
 
 def _end_of_label(found: re.Match[str], line: str) -> int | None:
@@ -96,6 +110,10 @@ def _end_of_label(found: re.Match[str], line: str) -> int | None:
         is_annotated = bool(found["lead"]) and _DASH.search(found["closing"])  # "# Claude — Monday"
         if not rest or is_annotated or _TIME.fullmatch(rest):
             return len(line)
+        if _SENT_AT.fullmatch(line, found.end("name")) or _CLOSING_TAGS.fullmatch(line, found.end("name")):
+            return len(line)
+    if found["closing"].startswith(("\t", "** ")) and found["name"].lower() in _ROLES:
+        return end
     if found["closing"].startswith(("] ", "> ")):  # "[User] ..." and "<maeve> ..."
         return found.start("closing") + 1
     return None

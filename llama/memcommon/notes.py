@@ -21,7 +21,7 @@ _GENERAL_HEADING = re.compile(
 )
 _DATED = re.compile(r"\[(?P<date>[^][]{0,20}\d{4}[^][]{0,20}|(?:date )?unknown(?: date)?|no date)\][\s.:–—-]*", re.I)
 _DATE_ALONE = re.compile(r"(?:\w+,? )?(?:[\d./-]{8,10}|\w{1,9}\.? \w{1,9},? \d{4})")
-_UNFILLED = re.compile(r"[^:]{1,60}:\s*(?:[_*]\(.*\)[_*]|\(optional\)|TBD|TODO|N/A|-)", re.IGNORECASE)
+_UNFILLED = re.compile(r"[^:]{1,60}:\s*(?:[_*]\(.*\)[_*]|\(optional\)|TBD|TODO|N/A|-|)", re.IGNORECASE)
 _SENTENCE_GAP = re.compile(
     r"""(?<=[.!?]) (?<!\b\w\.) (?<!\b[A-Z][a-z]\.) (?<!Mrs\.) (?<!Prof\.) [ ] (?=[A-ZÀ-ÞА-Я])  # not after "Dr."
       | (?<=[。！？]) (?=.)""",
@@ -83,7 +83,7 @@ def _notes_of(block: Block, headings: list[Block], is_plain: bool) -> Iterator[N
         text = text[dated.end() :]
     if not text or _UNFILLED.fullmatch(text):
         return
-    is_single_line = is_plain and not block.is_wrapped
+    is_single_line = is_plain and not block.is_wrapped and not text.endswith(("?", "？"))
     is_prose = not is_single_line and not block.columns and len(text) > _LONG_PARAGRAPH_CHARS
     for fact in _statements(text) if is_prose else [text]:
         if subjects and not _stands_alone(fact):

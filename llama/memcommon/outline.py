@@ -24,6 +24,7 @@ _NO_TEXT = re.compile(r"(?:```|~~~)[\w+-]*|[-*+=_#•–—§>\s]*")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: \t]+")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _BOLD = re.compile(r"\*\*(?=\S)([^*]+)\*\*")
+_MARKUP = re.compile(r"^\s*§\s*$|^> |^_.*_$|:\*\*|\*\*:|\]\(")  # which a typed list does not have
 _SENTENCE_END = re.compile(r"""[.!?:;。！？]["'”’)]?$""")
 _DANGLING = re.compile(r"(?:,|\b(?:an?|the|and|or|but|of|to|in|at|for|from|with|my|our|is|am|are|not|that|because))$")
 _NARROWEST_MARGIN = 40
@@ -66,7 +67,7 @@ def read_outline(text: str) -> Outline:
     had_wrapping = blank_wrapping(lines)
     blocks = list(_unwrapped(_blocks(lines)))
     _mark_lead_ins(blocks)
-    has_markup = any(line.strip() == "§" or line.startswith("> ") for line in lines)
+    has_markup = any(map(_MARKUP.search, lines))
     return Outline(blocks, not (had_wrapping or has_markup or any(block.columns for block in blocks)))
 
 

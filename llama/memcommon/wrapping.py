@@ -1,4 +1,4 @@
-"""Removes what surrounds the facts in a file: front matter, comments, an assistant's chatter, a page's buttons."""
+"""Removes what surrounds the facts in a file: front matter, comments, code, chatter and a page's buttons."""
 
 import re
 
@@ -6,10 +6,16 @@ _FRONT_MATTER_LINE = re.compile(r"[\w-]+(?::\s.*|:| = .*)|\s.*|- .*|#.*|")
 _FENCE = re.compile(r"\s*(?:```|~~~)[\w+-]*\s*")
 _LIST_LINE = re.compile(r"\s*(?:[-*+•] |\d+[.)] |\[)")
 _OPENING_CHATTER = re.compile(
-    r"(?:sure|certainly|of course|absolutely|okay|ok)[!,.]|(?:here is|here are|here['’]s|below|based on)\b.*\byour?\b",
-    re.IGNORECASE,
+    r"""(?:sure|certainly|of\ course|absolutely|okay|ok)[!,.]
+      | (?:here\ is|here\ are|here['’]s|below|based\ on|I\ (?:remember|know|have\ (?:saved|stored)))\b
+        (?=.*\byour?\b) .*[:.]$
+      | ¡?\w+(?:\ \w+)?[!！] .*[:：]$  # an exclamation and then a colon, in any language
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
-_CLOSING_CHATTER = re.compile(r"\b(?:let me know|would you like|do you want|if you(?:['’]d| would| want))\b", re.I)
+_CLOSING_CHATTER = re.compile(
+    r"\b(?:let me know|would you like|feel free|if you(?:['’]d| would| want))\b|[?？!]$", re.I
+)
 _PAGE_TITLE = re.compile(r"saved memories|manage memor(?:y|ies)|saved info", re.IGNORECASE)
 _PAGE_CONTROL = re.compile(
     r".*\blearn more\.?|(?:delete|clear|forget)(?: all| chatgpt['’]s memory)?|manage|edit|close|search memories"
@@ -22,7 +28,7 @@ _EDGE_LINES = 3  # of chatter, at either end
 def blank_wrapping(lines: list[str]) -> bool:
     """Blank those lines, so that the others keep their numbers, and say whether there were any."""
     found = False
-    for find in (_front_matter, _page_controls, _chatter):
+    for find in (_front_matter, _page_controls, _chatter, _code):
         for index in find(lines):
             lines[index] = ""
             found = True
@@ -45,9 +51,19 @@ def _front_matter(lines: list[str]) -> range:
 def _page_controls(lines: list[str]) -> list[int]:
     """Selecting all on a page of saved memories also copies its title and its buttons."""
     filled = _filled(lines)
-    if not filled or not _PAGE_TITLE.fullmatch(lines[filled[0]].strip()):
+    if len(filled) < 2:
         return []
-    return [filled[0], *(index for index in filled if _PAGE_CONTROL.fullmatch(lines[index].strip()))]
+    title, blurb, last = (lines[index].strip() for index in (filled[0], filled[1], filled[-1]))
+    controls = []
+    if _is_button(title) and blurb.startswith("ChatGPT") and re.search(r"[.。] ?\w", blurb):  # in any language
+        controls = [filled[1], filled[-1]] if _is_button(last) else [filled[1]]
+    elif not _PAGE_TITLE.fullmatch(title):
+        return []
+    return [filled[0], *controls, *(index for index in filled if _PAGE_CONTROL.fullmatch(lines[index].strip()))]
+
+
+def _is_button(text: str) -> bool:
+    return len(text.split(maxsplit=2)) <= 2 and text[-1].isalpha()
 
 
 def _chatter(lines: list[str]) -> list[int]:
@@ -62,11 +78,30 @@ def _chatter(lines: list[str]) -> list[int]:
         outside = [index for index in filled if not fences[0] <= index <= fences[1]]
         if len(outside) <= 2 * _EDGE_LINES and not any(_LIST_LINE.match(lines[index]) for index in outside):
             return outside
-    ending = [index for index in filled[-_EDGE_LINES:] if not _LIST_LINE.match(lines[index])]
-    closing = [index for index in ending if _CLOSING_CHATTER.search(lines[index])]
+    closing = []
+    for index in reversed(filled[1:][-_EDGE_LINES:]):
+        if _LIST_LINE.match(lines[index]):
+            break
+        if _CLOSING_CHATTER.search(lines[index].rstrip()):
+            closing.append(index)
     if is_introduced:
         return [filled[0], *closing]
-    return [index for index in closing if lines[index].rstrip().endswith("?")]
+    return [index for index in closing if lines[index].rstrip().endswith("?") and "you" in lines[index]]
+
+
+def _code(lines: list[str]) -> list[int]:
+    code: list[int] = []
+    opening = None
+    for index, line in enumerate(lines):
+        if not line.startswith("```"):
+            continue
+        if opening is None:
+            opening = index
+            continue
+        if lines[opening].strip("` ") not in ("", "text", "txt", "plaintext", "markdown", "md"):
+            code += range(opening, index + 1)
+        opening = None
+    return code
 
 
 def _blank_comments(lines: list[str]) -> bool:

@@ -23,7 +23,8 @@ _ADVICE = "give --operator-marker and --assistant-marker"
 _NOTES_ADVICE = "If all of it is your own notes, give '^' for both"
 _LONGEST_HEADER_CHARS = 1_000
 _CREATED = re.compile(r"\W*(?:created?(?:[ _](?:time|at|on))?|date|started)\b|#", re.IGNORECASE)
-_COMMENT_LINE = re.compile(r"<!--.*-->\s*")
+_TEMPLATE_TOKEN = re.compile(r"(?:<s>)?\[INST\]|<start_of_turn>|<\|\w+\|>")
+_COMMENT_LINE = re.compile(r"<!--.*-->\s*|</(?:user|human|details)>\s*")
 
 
 class Markers(NamedTuple):
@@ -123,6 +124,13 @@ def _doubt(lines: list[str], labels: list[Label], terminal: Terminal | None) -> 
     for label in labels:
         if label.speaker.role is Role.OPERATOR and uses[label.speaker] > 1 and lines[label.line].endswith("?"):
             return f"line {label.line + 1} starts a turn of yours, but where it ends cannot be told"
+    headings = [index for index, line in enumerate(lines) if line.startswith("# ")]
+    asked = [index for index in headings if lines[index].rstrip().endswith("?")]
+    if asked and (len(headings) > 1 or "perplexity" in lines[0]):
+        return f"line {asked[0] + 1} may be your question, with an assistant's answer below it"
+    for index, line in enumerate(lines):
+        if _TEMPLATE_TOKEN.match(line):
+            return f"line {index + 1} starts a turn in a model's own notation"
     if terminal:
         return f"line {terminal.lines[0] + 1} may be your turn at a '{terminal.prompt}' prompt, or a quotation"
     return None
@@ -217,7 +225,7 @@ def _exchanges(lines: list[str], starts: list[_Start]) -> list[_Exchange]:
 
 
 def _text_of(lines: list[str], start: _Start, end: int) -> str:
-    """Exporters leave comments of their own between the turns."""
+    """Exporters leave comments and closing tags of their own between the turns."""
     kept = [line for line in lines[start.line + 1 : end] if not _COMMENT_LINE.fullmatch(line)]
     return "\n".join([lines[start.line][start.column :].lstrip(" \t"), *kept])
 

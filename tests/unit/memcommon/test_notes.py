@@ -75,8 +75,11 @@ def test_a_fact_with_details_is_kept_itself():
         "Sure! Here is what I know:\n\n- Is a nurse.\n- Has two goats.\n\nLet me know if I should drop any.",
         "Klar! Das weiß ich:\n```\nIs a nurse.\nHas two goats.\n```\nDas ist alles.",
         "Saved memories\n87% full\nChatGPT remembers things. Learn more\nIs a nurse.\nHas two goats.\nDelete all",
+        "Erinnerungen\nChatGPT merkt sich Details. Mehr erfahren\nIs a nurse.\nHas two goats.\nAlle löschen",
+        "Gern! Das weiß ich über dich:\n- Is a nurse.\n- Has two goats.\n\nSoll ich etwas löschen?",
+        "- **Name:**\n- Is a nurse.\n```sh\nls\n```\n- Has two goats.",
     ],
-    ids=["separators", "front matter", "comments", "chatter", "fence", "page"],
+    ids=["separators", "front matter", "comments", "chatter", "fence", "page", "Seite", "Plauderei", "code"],
 )
 def test_what_surrounds_the_facts_is_left_out(text):
     assert interpreted(text) == ["Is a nurse.", "Has two goats."]

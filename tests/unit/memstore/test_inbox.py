@@ -1,5 +1,8 @@
+import threading
+
 import pytest
 
+from memcommon.folder_lock import locked_folder
 from memstore.errors import BadInput, StoreUnavailable
 from memstore.inbox import Inbox
 from memstore.store import Store
@@ -34,3 +37,13 @@ def test_a_file_stays_when_the_store_fails(inbox):
 def test_only_a_waiting_name_is_loaded(inbox, store, name):
     with pytest.raises(BadInput, match="is waiting"):
         inbox.load(name, store)
+
+
+def test_a_load_waits_for_a_proposer_that_is_adding_to_the_file(inbox, store):
+    load = threading.Thread(target=inbox.load, args=("proposals_1.json", store))
+    with locked_folder(inbox.folder):
+        load.start()
+        load.join(0.2)
+        (inbox.folder / "proposals_1.json").write_text('[{"text": "I use Vim"}, {"text": "I keep bees"}]')
+    load.join()
+    assert store.count() == 2
