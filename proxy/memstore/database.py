@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from memcommon.paths import memdir
 from memstore.entries import fingerprint
 from memstore.errors import StoreDamaged, StoreUnavailable
 from memstore.schema import APPLICATION_ID, MIGRATIONS
@@ -18,10 +17,6 @@ _LIKELY_CAUSES = {
     sqlite3.SQLITE_IOERR: " (is the disk full?)",
     sqlite3.SQLITE_READONLY: " (the disk, the folder or the file is read-only)",
 }
-
-
-def default_path() -> Path:
-    return memdir() / "memstore.db"
 
 
 class Database:

@@ -135,23 +135,27 @@ def test_a_full_disk_refuses_writes_and_loses_nothing(small_disk, store):
     filler = fill(small_disk)
     for command in (["add", "I use Vim"], ["forget", 1], ["edit", 1, "I live in Leeds"]):
         assert_refused(memstore(*command), "disk is full")
-    assert memstore("list").stdout == "   1  I live in York\n"
+    assert memstore("list").stdout.startswith("   1  I live in York")
     filler.unlink()
     assert memstore("add", "I use Vim").stdout == "Added 2  I use Vim\n"
 
 
 def test_a_forget_that_has_no_room_to_scrub_says_so(small_disk, store):
     store.load([Draft(f"{number} " * 200) for number in range(80)])
-    fill(small_disk, spare=64 * 1024)
-    assert_refused(memstore("forget", 1), "forgotten, but traces may stay")
+    filler = fill(small_disk, spare=64 * 1024)
+    assert_refused(memstore("forget", 1), "not yet out of every file")
     assert store.count() == 80
+    filler.unlink()
+    memstore("list", check=True)
+    assert not store.has_unfinished_forget()
+    assert b"York" not in store.database.path.read_bytes()
 
 
 def test_a_read_only_disk_can_be_read_and_backed_up_but_not_written(small_disk, store, tmp_path):
     subprocess.run(["mount", "-o", "remount,ro", small_disk], check=True)
     assert_refused(memstore("add", "I use Vim"), "read-only")
     assert_refused(memstore("add", "I use Vim", "--db", small_disk / "new.db"), "Read-only")
-    assert memstore("list").stdout == "   1  I live in York\n"
+    assert memstore("list").stdout.startswith("   1  I live in York")
     assert memstore("backup", tmp_path / "backup.db").returncode == 0
 
 

@@ -80,7 +80,8 @@ class _Review:
         self._recaller.wait()
         similar = [match.entry for match in self._recaller.similar(entry.text, other_than=entry.id)]
         done = len(self._done)
-        click.echo(card(entry, similar, f"{done + 1:,} of {done + len(self._queue):,}"))
+        position = f"{done + 1:,} of {done + len(self._queue):,}"
+        click.echo(card(entry, similar, position, newer=self._recaller.newer_than(entry)))
         overwrite = "[o]verwrite " if similar else ""
         prompt = f"[a]pprove [1/2/3] {overwrite}[r]eject [s]kip [e]dit [u]ndo [q]uit [?] "
         while True:

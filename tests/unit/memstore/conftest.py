@@ -25,3 +25,9 @@ def memstore():
 @pytest.fixture
 def stored_bytes(memdir):
     return lambda: b"".join(path.read_bytes() for path in memdir.rglob("*") if path.is_file())
+
+
+@pytest.fixture
+def live(store):
+    """Lists the entries that may reach a model."""
+    return lambda: [entry for entry in store.find() if entry.live]

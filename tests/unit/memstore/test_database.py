@@ -86,4 +86,4 @@ def test_a_large_write_keeps_no_reader_out_before_it_commits(store, monkeypatch)
     store.add(Draft("I live in York"))
     with store.database.writing() as db:
         db.executemany("INSERT INTO vectors VALUES (?, '', zeroblob(4000))", [[number] for number in range(2_000)])
-        assert len(store.standing(20)) == 1
+        assert store.count() == 1

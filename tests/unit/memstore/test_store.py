@@ -36,10 +36,10 @@ def test_stating_a_proposed_text_replaces_the_proposers_label_and_evidence(store
     assert entry[:10] == (1, "I use Vim", "fact", "stated", 2, "approved", "", "", "", ())
 
 
-def test_proposals_wait_whatever_they_claim(store):
+def test_proposals_wait_whatever_they_claim(store, live):
     store.propose([Draft("I use Vim", status="approved", origin="stated")])
     assert (store.get(1).status, store.get(1).origin) == ("pending", "inferred")
-    assert store.standing(20) == []
+    assert live() == []
 
 
 def test_known_and_rejected_texts_are_not_proposed_again_and_use_no_id(store):
@@ -54,28 +54,11 @@ def test_a_load_is_all_or_nothing(store):
     assert store.count() == 0
 
 
-def test_standing_takes_importance_then_recency_and_comes_in_id_order(store):
-    store.load(
-        [
-            Draft("newer", created_at="2026-02-01"),
-            Draft("older", created_at="2026-01-01"),
-            Draft("newest but minor", importance=1),
-            Draft("correction", kind="correction", importance=1),
-            Draft("vital", importance=3, created_at="2020-01-01"),
-            Draft("pending", importance=3, status="pending"),
-            Draft("rejected", kind="correction", status="rejected"),
-        ]
-    )
-    assert texts(store.standing(0)) == ["correction", "vital"]
-    assert texts(store.standing(3)) == ["newer", "correction", "vital"]
-    assert texts(store.standing(20)) == ["newer", "older", "newest but minor", "correction", "vital"]
-
-
-def test_an_entry_is_sent_through_its_last_day(store):
+def test_an_entry_is_sent_through_its_last_day(store, live):
     store.load([Draft("over", importance=3, expires_on=day(-1)), Draft("last day", expires_on=day(0))])
-    assert texts(store.standing(20)) == ["last day"]
+    assert texts(live()) == ["last day"]
     assert store.add(Draft("over")).is_new
-    assert texts(store.standing(20)) == ["over", "last day"]
+    assert texts(live()) == ["over", "last day"]
 
 
 @pytest.mark.parametrize(

@@ -36,11 +36,11 @@ def test_an_importance_counts_as_set_only_when_it_is_given(memstore, store):
     assert (store.get(1).importance, store.get(1).importance_set) == (3, True)
 
 
-def test_approve_all_leaves_the_rejected_and_points_out_corrections(memstore, store):
+def test_approve_all_leaves_the_rejected_and_points_out_corrections(memstore, store, live):
     store.propose([Draft("a"), Draft("b"), Draft("c", kind="correction")])
     memstore("reject", 2)
     assert "1 correction will stand in every chat: 3" in memstore("approve", "--all", "--importance", 1).stdout
-    assert [(entry.text, entry.importance) for entry in store.standing(20)] == [("a", 1), ("c", 1)]
+    assert [(entry.text, entry.importance) for entry in live()] == [("a", 1), ("c", 1)]
     assert memstore("approve", "--all").stderr == "Nothing is pending.\n"
 
 

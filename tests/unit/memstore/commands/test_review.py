@@ -44,7 +44,7 @@ def test_the_card_shows_all_that_bears_on_the_decision(store, review):
         "  CORRECTION It would stand in every chat. Press k if it is an ordinary fact.",
         "  quote      No, I «can't eat nuts».",
         "  warning    4 is not in the chat",
-        "  health     Importance 3 is suggested, so that it stands in every chat: press 3.",
+        "  health     It would stand in every chat. Press 2 to leave it to recall.",
     ]
 
 
@@ -53,10 +53,10 @@ def test_a_quote_outside_its_sentence_is_shown_beside_it(store, review):
     assert "  quote      «one (thing»\n  sentence   Another.\n" in review()
 
 
-def test_changes_come_before_the_decision(store, review):
+def test_changes_come_before_the_decision(store, review, live):
     store.propose([Draft("I use vi", kind="correction")])
     assert "Not done: expires_on must be a date" in review("e", "I use Vim", "k", "x", "soon", "x", "2999-01-01", "a")
-    (entry,) = store.standing(20)
+    (entry,) = live()
     assert (entry.text, entry.kind, entry.expires_on) == ("I use Vim", "fact", "2999-01-01")
 
 
@@ -69,7 +69,7 @@ def test_undo_walks_back(store, review):
 def test_a_similar_entry_is_shown_and_replaced_only_when_asked(store, review):
     store.add(Draft("My sister lives in York"))
     store.propose([Draft("My sister lives in York now")])
-    assert "similar    1  My sister lives in York\n" in review("a")
+    assert "similar    1  My sister lives in York  (" in review("a")
     assert store.count(Filter("approved")) == 2
 
 
@@ -82,10 +82,10 @@ def test_one_key_replaces_the_similar_entry_and_another_takes_that_back(store, r
     assert states(store) == [("rejected", 3), ("approved", 3), ("pending", 2)]
 
 
-def test_of_several_similar_entries_one_is_chosen(store, review, all_are_similar):
+def test_of_several_similar_entries_one_is_chosen(store, review, all_are_similar, live):
     store.load([Draft("a"), Draft("b"), Draft("c", status="pending")])
     assert "none of the similar entries" in review("o", "3", "o", "2")
-    assert [entry.text for entry in store.standing(20)] == ["a", "c"]
+    assert [entry.text for entry in live()] == ["a", "c"]
 
 
 def test_a_text_changed_since_it_was_shown_is_not_approved(store, review, monkeypatch):

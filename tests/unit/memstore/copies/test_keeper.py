@@ -237,7 +237,7 @@ memstore.cli.main(["forget", "1"])
     killed = subprocess.run([sys.executable, "-c", program], capture_output=True)
     assert (killed.returncode, killed.stdout) == (9, b"")
     assert store.has_unfinished_forget()
-    assert memstore("list").stdout.split(maxsplit=1) == ["2", "I keep bees\n"]
+    assert memstore("list").stdout.startswith("   2  I keep bees")
     assert b"arfarin" not in stored_bytes()
     assert not store.has_unfinished_forget()
 
