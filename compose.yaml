@@ -44,6 +44,7 @@ x-llama: &llama
 x-llama-settings: &llama-settings
   LLAMA_API_KEY:
   LLAMA_ARG_HOST: 0.0.0.0
+  LLAMA_ARG_PORT: 8080 # newer builds have another default
   LLAMA_ARG_N_PARALLEL: 1
   LLAMA_ARG_BATCH: ${LLAMA_BATCH:-32}
   # In a long chat, short steps are quicker without flash attention. They then take memory by the token, hence the cap.
