@@ -1,6 +1,7 @@
 """Asks a llama-server one question at a time, and waits for the whole answer."""
 
 import os
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -86,11 +87,25 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self._http.close()
 
-    def ask(self, instructions: str, question: str, *, grammar: str | None, max_tokens: int) -> Answer:
-        """Pass untrusted text through `markup.defuse` first. The server ignores a GBNF grammar that is invalid."""
-        body = {
+    def ask(
+        self,
+        instructions: str,
+        question: str,
+        *,
+        grammar: str | None,
+        max_tokens: int,
+        bias: Mapping[str, float] | None = None,
+    ) -> Answer:
+        """Pass untrusted text through `markup.defuse` first. The server ignores a GBNF grammar that is invalid.
+
+        `bias` adds to the log-odds of each word's tokens.
+        """
+        messages = [{"role": "user", "content": question}]
+        if instructions:
+            messages.insert(0, {"role": "system", "content": instructions})
+        body: dict[str, Any] = {
             "model": self._model,
-            "messages": [{"role": "system", "content": instructions}, {"role": "user", "content": question}],
+            "messages": messages,
             "max_tokens": max_tokens,
             "temperature": 0,
             "cache_prompt": True,
@@ -98,6 +113,8 @@ class Client:
         }
         if grammar:
             body["grammar"] = grammar
+        if bias:
+            body["logit_bias"] = list(bias.items())
         response = self._send("POST", CHAT_PATH, json=body)
         try:
             reply = response.json()
@@ -148,7 +165,7 @@ class Client:
 
     def _failure(self, status: int, reason: str) -> ModelError:
         if status == httpx.codes.SERVICE_UNAVAILABLE:
-            return Loading(f"the model at {self.url} is still loading")
+            return Loading(f"the model at {self.url} is still loading ({reason})")
         if status == httpx.codes.BAD_GATEWAY:
             return Unreachable(f"the model behind {self.url} is unreachable ({reason})")
         if status == httpx.codes.UNAUTHORIZED:

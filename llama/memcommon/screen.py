@@ -1,29 +1,44 @@
 """Tells, without a language model, which sentences may state a lasting fact about the operator."""
 
+import hashlib
 import re
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
+
 from memcommon.embedder import Embedder
+from memcommon.framing import Frame, Framer
 from memcommon.screen_weights import FIRST_PERSON, Features, weights_for
 from memcommon.sentences import split_sentences
 from memcommon.text import plain
 
 PASS_SCORE = -0.25  # a fact that is screened out is lost, so the doubtful pass
-OFFER_SCORE = 0.3  # a needless offer is a nuisance, so only the likely are offered
+SURE_SCORE = 0.2  # hardly anything but a fact scores as much
 
 _FOREIGN_SCORE = -0.3
+_CLAUSE_PENALTY = 0.3  # a clause on its own looks more like a fact than it is
+_RUN_ON_PENALTY = 0.05
+_MAX_CLAUSES = 8
+_CLAUSE_CHARS = 160
 _JUDGED_CHARS = 1000  # more than the embedder reads
 _OFFERED_CHARS = 300
 _SEARCHED_CHARS = 4000
 _SEARCHED_SENTENCES = 40
+# The sentence before lacks its full stop.
+_RUN_ON = re.compile(r"(?<=\n)[A-Z]|(?<=[^\s:] )(?:The|There|My|Our|We) ")
+_CLAUSE_START = re.compile(r"\b(?:I|[Ii]['’]?m|i(?= [a-z]{2})|[Mm]y|we|our|[Aa]s an?)\b")
+_CLAUSE_END = re.compile(r"[,;:?(]|\.\s| (?:and|but|so) (?:I|i|we|my|need|want)\b|$")
+_FENCED = re.compile(r"```.*?(?:```|$)", re.DOTALL)
 _LETTER = re.compile(r"[^\W\d_]")
 _LATIN_LETTER = re.compile("[A-Za-z\u00c0-\u024f\u1e00-\u1eff]")
 
 
 class Verdict(NamedTuple):
     score: float  # about 1 for a plain fact, and about -1 for a plain request
-    is_foreign: bool  # the screen knows only English, so the score then means nothing
+    is_foreign: bool = False  # the screen knows only English, so the score then means nothing
+    clause: str = ""  # the part that has this score, where the whole sentence has less
 
     @property
     def passes(self) -> bool:
@@ -36,26 +51,52 @@ class Screen:
     def __init__(self, embedder: Embedder) -> None:
         self._features = Features(embedder)
         self._weights = weights_for(embedder)
+        settings = np.concatenate([*self._weights, [PASS_SCORE, _FOREIGN_SCORE, _CLAUSE_PENALTY, _RUN_ON_PENALTY]])
+        self.name = hashlib.sha256(settings.tobytes()).hexdigest()[:16]  # equal names give equal verdicts
 
     def judge(self, sentence: str) -> Verdict:
+        verdict = self._judge_whole(sentence)
+        if verdict.is_foreign or verdict.score >= SURE_SCORE:
+            return verdict
+        for clause, penalty in _clauses(sentence):
+            score = self._judge_whole(clause).score - penalty
+            if score > verdict.score:
+                verdict = Verdict(score, clause=clause)
+        return verdict
+
+    def likely_facts(self, message: str) -> list[str]:
+        """Return the sentences of a chat message that are worth offering to remember, the likeliest first."""
+        prose = _FENCED.sub("\n", message[:_SEARCHED_CHARS])
+        pieces = islice(split_sentences(prose), _SEARCHED_SENTENCES)
+        sentences = [" ".join(piece.split()) for piece in pieces]
+        scores = {}
+        for sentence, framing in zip(sentences, Framer().read_turn(sentences), strict=True):
+            if framing.frame not in (None, Frame.OTHER_PERSON) or sentence.startswith(">"):
+                continue
+            if len(sentence) > _OFFERED_CHARS or not FIRST_PERSON.search(sentence):
+                continue
+            verdict = self.judge(sentence)
+            if verdict.score >= SURE_SCORE and not verdict.is_foreign:
+                scores[sentence] = verdict.score
+        return sorted(scores, key=scores.__getitem__, reverse=True)
+
+    def _judge_whole(self, sentence: str) -> Verdict:
         sentence = " ".join(plain(sentence[:_JUDGED_CHARS]).split())
         letters = len(_LETTER.findall(sentence))
-        if not letters:
-            return Verdict(-1, is_foreign=False)
+        if letters < 2:
+            return Verdict(-1)
         if len(_LATIN_LETTER.findall(sentence)) < letters / 2:
             return Verdict(0, is_foreign=True)
         features = self._features.of(sentence)
         is_foreign = bool(features @ self._weights.foreign > _FOREIGN_SCORE)
         return Verdict(float(features @ self._weights.fact), is_foreign)
 
-    def likely_facts(self, message: str) -> list[str]:
-        """Return the sentences of a chat message that are worth offering to remember, the likeliest first."""
-        scores = {}
-        for piece in islice(split_sentences(message[:_SEARCHED_CHARS]), _SEARCHED_SENTENCES):
-            sentence = " ".join(piece.split())
-            if len(sentence) > _OFFERED_CHARS or not FIRST_PERSON.search(sentence):
-                continue
-            verdict = self.judge(sentence)
-            if verdict.score >= OFFER_SCORE and not verdict.is_foreign:
-                scores[sentence] = verdict.score
-        return sorted(scores, key=scores.__getitem__, reverse=True)
+
+def _clauses(sentence: str) -> Iterator[tuple[str, float]]:
+    """Yield the parts that may hold a fact which the rest drowns, as in "Write a menu for six, I'm diabetic"."""
+    for start in islice(_RUN_ON.finditer(sentence), _MAX_CLAUSES):
+        yield sentence[start.start() :][:_CLAUSE_CHARS].strip(), _RUN_ON_PENALTY
+    for start in islice(_CLAUSE_START.finditer(sentence), _MAX_CLAUSES):
+        clause = _CLAUSE_END.split(sentence[start.start() :][:_CLAUSE_CHARS], maxsplit=1)[0]
+        if len(clause) < 0.7 * len(sentence):
+            yield clause.strip(), _CLAUSE_PENALTY

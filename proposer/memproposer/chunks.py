@@ -1,75 +1,87 @@
-"""Cuts the operator's words into sentences, and packs those not yet read into chunks."""
+"""Packs passages, from however many conversations, into the chunks that the model is asked about."""
 
-import hashlib
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from memcommon.sentences import split_sentences
-from memproposer.transcripts.conversation import Conversation, LeftOut
-from memproposer.transcripts.prose import own_paragraphs
+from memproposer.passages import Mark, Passage, Statement
+from memproposer.selection import Selection
 
-
-class Sentence(NamedTuple):
-    text: str  # with the space or line break that follows it
-    digest: str
+MAX_SUGGESTIONS = 10  # from one chunk
 
 
 class Chunk(NamedTuple):
-    source: str
-    key: str  # its conversation's, in the state file
-    text: str
-    digests: tuple[str, ...]  # of its sentences
+    """A chunk holds only statements, or only plain passages."""
+
+    passages: Sequence[Passage]
+    is_likely: bool = False  # the screen is sure of its statements, or of their neighbours
+
+    @property
+    def statements(self) -> list[Statement]:
+        return [passage for passage in self.passages if isinstance(passage, Statement)]
+
+    @property
+    def text(self) -> str:
+        """A blank line parts the plain passages of two conversations. Each run of statements has one line."""
+        if self.statements:
+            return _lines(self.statements)
+        conversations = groupby(self.passages, key=lambda passage: passage.source)
+        return "\n\n".join("\n".join(one.text.strip() for one in passages) for _, passages in conversations)
+
+    @property
+    def marks(self) -> list[Mark]:
+        return [mark for passage in self.passages for mark in passage.marks]
+
+    @property
+    def label(self) -> str:
+        first, *others = dict.fromkeys(passage.source.name for passage in self.passages)
+        return f"{first} and {len(others)} more" if others else first
 
 
-def digest(text: str) -> str:
-    return hashlib.blake2b(text.encode(errors="backslashreplace"), digest_size=8).hexdigest()
+def _lines(statements: list[Statement]) -> str:
+    text = statements[0].text
+    for previous, statement in pairwise(statements):
+        run, index = statement.place
+        if previous.place == (run, index - 1):
+            text += " " + statement.sentence  # its context is already on the line
+        else:
+            text += "\n" + statement.text
+    return text
 
 
-def new_chunks(conversation: Conversation, key: str, done: set[str], limit: int) -> Iterator[Chunk]:
-    """Chunks of the sentences that are not in `done`, which grows by them. A turn is split only if it must be."""
-    held: list[Sentence] = []
-    room = limit + 1  # the last sentence's line break is not sent
-    for turn in conversation.turns:
-        sentences = list(_new_sentences(turn, done, limit, conversation.left_out))
-        whole = sum(len(sentence.text) for sentence in sentences) <= limit + 1
-        for group in [sentences] if whole else ([sentence] for sentence in sentences):
-            chars = sum(len(sentence.text) for sentence in group)
-            if held and chars > room:
-                yield _chunk(conversation.source, key, held)
-                held, room = [], limit + 1
+def make_chunks(selection: Selection, limit: int) -> list[Chunk]:
+    """The likeliest go first, so that a run that is cut short has found the most."""
+    in_order = sorted(selection.statements.values(), key=lambda statement: statement.place)
+    runs = [list(run) for _, run in groupby(in_order, key=lambda statement: statement.place[0])]
+    runs.sort(key=lambda run: max(statement.score for statement in run), reverse=True)
+    likely = [run for run in runs if any(statement.is_likely for statement in run)]
+    doubtful = [run for run in runs if not any(statement.is_likely for statement in run)]
+    return [
+        *_packed(likely, limit, is_likely=True),
+        *_packed(([passage] for passage in selection.unscreened), limit),
+        *_packed(doubtful, limit),
+        *_packed(([passage] for passage in selection.unlikely), limit),
+    ]
+
+
+def _packed(runs: Iterable[Sequence[Passage]], limit: int, *, is_likely: bool = False) -> Iterator[Chunk]:
+    """A run is split only if it does not fit a chunk of its own."""
+    held: list[Passage] = []
+    for run in runs:
+        groups = [run] if _fits(run, limit) else [[passage] for passage in run]
+        for group in groups:
+            if held and not _fits([*held, *group], limit):
+                yield Chunk(held, is_likely)
+                held = []
             held += group
-            room -= chars
     if held:
-        yield _chunk(conversation.source, key, held)
+        yield Chunk(held, is_likely)
 
 
-def _new_sentences(turn: str, done: set[str], limit: int, left_out: Counter[LeftOut]) -> Iterator[Sentence]:
-    mark = ""
-    for paragraph in own_paragraphs(turn, left_out):
-        for sentence in split_sentences(paragraph + "\n"):
-            for piece in _within(sentence, limit):
-                # Chained, because "She lives in York." is another fact after another sentence.
-                mark = digest(mark + " ".join(piece.split()))
-                if mark in done:
-                    left_out[LeftOut.DONE] += len(piece)
-                else:
-                    done.add(mark)
-                    yield Sentence(piece, mark)
-        if not (paragraph.startswith("#") or paragraph.endswith((":", "："))):  # a heading says whom the next is about
-            mark = ""
-
-
-def _within(sentence: str, limit: int) -> Iterator[str]:
-    """A sentence that is longer than a chunk, cut between words where it has any."""
-    start, length = 0, len(sentence.rstrip())
-    while length - start > limit:
-        end = sentence.rfind(" ", start + 1, start + limit + 1) + 1 or start + limit
-        yield sentence[start:end]
-        start = end
-    yield sentence[start:]
-
-
-def _chunk(source: str, key: str, sentences: list[Sentence]) -> Chunk:
-    text = "".join(sentence.text for sentence in sentences).strip()
-    return Chunk(source, key, text, tuple(sentence.digest for sentence in sentences))
+def _fits(passages: Sequence[Passage], limit: int) -> bool:
+    chunk = Chunk(passages)
+    # The answer names each statement by its opening, so no two may have the same.
+    openings = [statement.opening for statement in chunk.statements]
+    if len(openings) > MAX_SUGGESTIONS or len(set(openings)) < len(openings):
+        return False
+    return len(chunk.text) <= limit

@@ -3,6 +3,7 @@
 import re
 import signal
 import sys
+import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import click
 
 from memcommon import VERSION
 from memcommon.client import CHAT_PATH
+from memcommon.embedding_model import DEFAULT_MODEL, NO_MODEL
 from memcommon.paths import memdir
 from memcommon.profiles import DEFAULT_PROFILE, PROFILES
 from memproposer import options
@@ -19,6 +21,7 @@ from memproposer.dry_run import forecast
 from memproposer.errors import ProposerError
 from memproposer.model import running_profile
 from memproposer.options import option
+from memproposer.outcome import Ending
 from memproposer.output import Output
 from memproposer.plan import make_plan
 from memproposer.run import Run
@@ -65,6 +68,21 @@ _BY_PROFILE = "the profile's"
     show_default="$MEMDIR/qwen_propose_state.json",
     help="The record of what each model has read, as hashes.",
 )
+@option("--all", "read_all", is_flag=True, help="Also read what the screen finds unlikely to hold a fact.")
+@option("--since", type=options.day, metavar="YYYY-MM-DD", help="Leave out what is dated before this day.")
+@option(
+    "--time-budget",
+    type=options.time_span,
+    metavar="TIME",
+    help="Stop within this time, such as 8h or 90m. The likeliest text goes first, and the next run goes on.",
+)
+@option(
+    "--embedding-model",
+    metavar="MODEL",
+    default=DEFAULT_MODEL,
+    envvar="MEMSTORE_EMBEDDING_MODEL",
+    help=f"For the screen: a Hugging Face name (fetched once), a folder, or {NO_MODEL} to read everything.",
+)
 @option("--force", is_flag=True, help="Read the transcripts again, even if they are unchanged.")
 @option("--operator-marker", type=options.pattern, metavar="RE", help="Matches the line where a turn of yours starts.")
 @option("--assistant-marker", type=options.pattern, metavar="RE", help="The same for the assistant. Give both or none.")
@@ -75,21 +93,24 @@ def main(files: tuple[Path, ...], out: str, state: Path, dry_run: bool, **given:
     """Suggest memory entries from transcripts, each backed by a checked quote. Nothing goes live until you approve it.
 
     FILES are transcripts or folders of them (by default $PROPOSE_INPUTS, with colons between them): Markdown, text,
-    or exports from llama-server's page, ChatGPT, Claude.ai and Open WebUI.
+    or exports from llama-server's page, ChatGPT, Claude.ai, Open WebUI and others. The model reads only the sentences
+    that a quick screen finds likely to hold a fact.
 
     The exit status is 0 on success, 1 if a file or a chunk failed, 2 for wrong usage and 130 when interrupted.
     """
     say(f"qwen_propose {VERSION}")
     if not files:
         raise click.UsageError("Name at least one transcript or folder.")
-    output = Output(out, state)
-    if not dry_run and (obstacle := output.obstacle):
-        raise click.UsageError(printable(obstacle))
+    output = Output(out)
+    if output.obstacle and not dry_run:
+        raise click.UsageError(printable(output.obstacle))
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # `docker stop` is a Ctrl-C
     try:
         settings = _settings(files, dry_run, **given)
         say(settings.describe())
-        sys.exit(_dry_run(settings, state) if dry_run else _run(settings, state, output, bool(given["servers"])))
+        if dry_run:
+            sys.exit(_dry_run(settings, state))
+        sys.exit(_run(settings, state, output))
     except ProposerError as error:
         raise click.ClickException(printable(str(error))) from error
     except KeyboardInterrupt:
@@ -111,20 +132,21 @@ def _settings(
     timeout: float | None,
     operator_marker: re.Pattern[str] | None,
     assistant_marker: re.Pattern[str] | None,
-    force: bool,
-    verbose: bool,
+    **unchanged: Any,
 ) -> Settings:
     if bool(operator_marker) != bool(assistant_marker):
         raise click.UsageError("Give both --operator-marker and --assistant-marker, or neither.")
+    markers = Markers(operator_marker, assistant_marker) if operator_marker and assistant_marker else None
+
     candidates = {name: address for name, address in (servers or {}).items() if profile in (None, name)}
+    no_model = ""
     if candidates and not url:
+        patience = timeout or PROFILES[DEFAULT_PROFILE].call_timeout
         try:
-            profile = running_profile(
-                candidates, 0 if dry_run else timeout or PROFILES[DEFAULT_PROFILE].call_timeout, say
-            )
-        except ProposerError:
-            if not dry_run:
-                raise
+            profile = running_profile(candidates, 0 if dry_run else patience)
+        except ProposerError as error:
+            no_model = str(error)  # a dry run and ready-made memories need none
+
     chosen = PROFILES[profile or DEFAULT_PROFILE]
     return Settings(
         inputs=files,
@@ -133,9 +155,10 @@ def _settings(
         model=model or chosen.model,
         chunk_chars=chunk_chars or chosen.chunk_chars,
         timeout=timeout or chosen.call_timeout,
-        markers=Markers(operator_marker, assistant_marker) if operator_marker and assistant_marker else None,
-        force=force,
-        verbose=verbose,
+        markers=markers,
+        in_compose=bool(servers),
+        no_model=no_model,
+        **unchanged,
     )
 
 
@@ -146,15 +169,16 @@ def _dry_run(settings: Settings, state_path: Path) -> int:
     return int(plan.unreadable > 0)
 
 
-def _run(settings: Settings, state_path: Path, output: Output, in_compose: bool) -> int:
+def _run(settings: Settings, state_path: Path, output: Output) -> int:
+    started = time.monotonic()
     with locked_state(state_path) as state:
         output.prepare()
         plan = make_plan(settings, state)
-        outcome = Run(settings, plan, state).complete(output)
-    _print(summary(settings, plan, outcome, in_compose=in_compose))
-    if outcome.interrupted:
+        outcome = Run(settings, plan, state, output, started).complete()
+    _print(summary(settings, plan, outcome, output))
+    if outcome.ending is Ending.INTERRUPTED:
         return _INTERRUPTED
-    return int(plan.unreadable > 0 or outcome.faulted or outcome.finished < len(plan.chunks))
+    return int(plan.unreadable > 0 or outcome.failed > 0 or outcome.ending is Ending.FAULT)
 
 
 def _print(lines: Iterable[str]) -> None:

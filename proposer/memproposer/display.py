@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import click
 
-Advance = Callable[[int, str], None]  # takes the characters done so far, and the time left in words
+Advance = Callable[[int, str], None]  # takes the chunks done so far, and the time left in words
 
 
 def printable(text: str) -> str:
@@ -19,14 +19,28 @@ def say(line: str) -> None:
     click.echo(printable(line), file=sys.stderr)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def counted(number: int, noun: str, plural: str = "") -> str:
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {plural or noun + 's'}"
 
 
 @contextmanager
-def progress_bar(total_chars: int) -> Iterator[Advance]:
+def activity() -> Iterator[Callable[[str], None]]:
+    """On a terminal, show a spinner beside the latest words given."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+
+    with Console(stderr=True).status("Reading", refresh_per_second=4) as status:
+        yield status.update
+
+
+@contextmanager
+def progress_bar(chunks: int) -> Iterator[Advance]:
     """Under nohup, the line for each chunk is the only progress shown."""
-    if not (total_chars and sys.stderr.isatty()):
+    if not (chunks and sys.stderr.isatty()):
         yield lambda *_: None
         return
     from rich.console import Console
@@ -35,5 +49,5 @@ def progress_bar(total_chars: int) -> Iterator[Advance]:
     columns = (SpinnerColumn(), BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), "{task.description}")
     # Redrawn seldom, because the model needs the processor.
     with Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=2) as bar:
-        task = bar.add_task("", total=total_chars)
+        task = bar.add_task("", total=chunks)
         yield lambda done, left: bar.update(task, completed=done, description=left, refresh=True)

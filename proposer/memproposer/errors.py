@@ -1,5 +1,8 @@
 """Failures that the operator can act on. Each message names its cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class ProposerError(Exception):
     """The run cannot go on."""
@@ -11,3 +14,12 @@ class BadTranscript(Exception):
 
 class BadReply(Exception):
     """The model answered, and the answer cannot be used."""
+
+
+@contextmanager
+def explained(action: str) -> Iterator[None]:
+    """Turn the system's error into one that says what could not be done."""
+    try:
+        yield
+    except OSError as error:
+        raise ProposerError(f"cannot {action}: {error.strerror or error}") from error

@@ -3,24 +3,25 @@
 import ipaddress
 import socket
 import time
-from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from memcommon.client import CONNECT_TIMEOUT, Answer, Client, Loading, ModelError, Refused, Unreachable
+from memproposer.display import say
 from memproposer.errors import ProposerError
-from memproposer.prompt import GRAMMAR, INSTRUCTIONS, MAX_REPLY_TOKENS, question
+from memproposer.prompt import MAX_REPLY_TOKENS, Question
+from memproposer.settings import BACKGROUND
 
 POLL_SECONDS = 1.0
 
-Say = Callable[[str], None]
 
-
-def running_profile(servers: dict[str, str], patience: float, say: Say) -> str:
-    """The first profile whose server answers. A server that is only starting is given `patience` seconds."""
-    deadline, announced = time.monotonic() + patience, False
+def running_profile(servers: dict[str, str], patience: float) -> str:
+    """Return the first profile whose server answers. A server that is only starting is given `patience` seconds."""
+    deadline = time.monotonic() + patience
+    announced = False
     while True:
-        if up := next((profile for profile, url in servers.items() if _answers(url)), None):
-            return up
+        for profile, url in servers.items():
+            if _answers(url):
+                return profile
         starting = [url for url in servers.values() if _is_starting(url)]
         if not starting or time.monotonic() >= deadline:
             advice = f"Start one with `docker compose --profile {next(iter(servers))} up -d`."
@@ -32,7 +33,7 @@ def running_profile(servers: dict[str, str], patience: float, say: Say) -> str:
 
 
 def _answers(url: str) -> bool:
-    with Client(url, timeout=CONNECT_TIMEOUT) as client:
+    with Client(url, timeout=CONNECT_TIMEOUT, background=BACKGROUND) as client:
         try:
             client.check_ready()
         except ModelError as error:
@@ -48,23 +49,25 @@ def _is_starting(url: str) -> bool:
         return False
 
 
-def ask(client: Client, text: str, patience: float, say: Say) -> Answer:
-    deadline, announced = time.monotonic() + patience, False
+def ask(client: Client, question: Question, patience: float) -> Answer:
+    """A model that is loading is given `patience` seconds."""
+    deadline = None
     while True:
         try:
-            return _ask_for_json(client, text, say)
-        except Loading:
+            return _ask_for_json(client, question)
+        except Loading as error:
+            if deadline is None:  # counted from now, because the proxy may have held the question for hours
+                deadline = time.monotonic() + patience
+                say(f"Waiting for the model, because {error}")
             if time.monotonic() >= deadline:
                 raise
-        if not announced:
-            say(f"Waiting for the model at {client.url} to load.")
-            announced = True
         time.sleep(POLL_SECONDS)
 
 
-def _ask_for_json(client: Client, text: str, say: Say) -> Answer:
+def _ask_for_json(client: Client, question: Question) -> Answer:
+    instructions, text, grammar, bias = question
     try:
-        return client.ask(INSTRUCTIONS, question(text), grammar=GRAMMAR, max_tokens=MAX_REPLY_TOKENS)
+        return client.ask(instructions, text, grammar=grammar, max_tokens=MAX_REPLY_TOKENS, bias=bias)
     except Refused as error:
         say(f"Retrying once without enforced JSON, because {error}")
-        return client.ask(INSTRUCTIONS, question(text), grammar=None, max_tokens=MAX_REPLY_TOKENS)
+        return client.ask(instructions, text, grammar=None, max_tokens=MAX_REPLY_TOKENS)

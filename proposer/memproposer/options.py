@@ -1,22 +1,35 @@
 """The kinds of value that the command's options take."""
 
 import re
-from collections.abc import Callable
-from typing import Any, TypeVar
+from datetime import date
+from functools import partial
 from urllib.parse import urlsplit
 
-import click
-
+from memcommon.options import prefixed_option
 from memcommon.profiles import PROFILES
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
 _LONGEST_TIMEOUT = 1_000_000
+_SPAN = re.compile(r"(?:([\d.]+) ?h(?:ours?)? ?)?(?:([\d.]+) ?m(?:in|inutes?)? ?)?(?:([\d.]+) ?s)?", re.IGNORECASE)
+
+option = partial(prefixed_option, "PROPOSE")
 
 
-def option(flag: str, **settings: Any) -> Callable[[_Command], _Command]:
-    """An option that can also be set by its PROPOSE_ variable."""
-    variable = "PROPOSE_" + flag.removeprefix("--").replace("-", "_").upper()
-    return click.option(flag, envvar=variable, show_envvar=True, **settings)
+def time_span(value: str) -> float:
+    """Return the seconds in a span such as 1h30m."""
+    span = _SPAN.fullmatch(value.strip())
+    if span:
+        hours, minutes, rest = (float(number or 0) for number in span.groups())
+        total = 3600 * hours + 60 * minutes + rest
+        if total > 0:
+            return total
+    raise ValueError("give a time with its unit, such as 8h, 90m or 1h30m")
+
+
+def day(value: str) -> date:
+    try:
+        return date.fromisoformat(value)
+    except ValueError:
+        raise ValueError(f"{value!r} is not a date such as 2025-01-31") from None
 
 
 def seconds(value: str) -> float:

@@ -1,31 +1,27 @@
 """What has been read, so that nothing is lost or paid for twice.
 
-The state file holds hashes and no text. Each finished chunk first goes, with its proposals, into a journal beside it.
-Only when the proposals file is on disk do the journal's hashes move to the state file, and the journal is emptied.
+The state file holds hashes and no text. It is large, so each finished chunk's hashes are added to a journal beside
+it, and move to the state file when the run ends.
 """
 
 import fcntl
+import glob
 import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
-from memproposer.checks import Proposal
-from memproposer.chunks import Chunk, digest
-from memproposer.disk import drafted, explained, private, sync_folder
-from memproposer.errors import ProposerError
+from memcommon.files import DRAFT_SUFFIX, private, sync, write_file
+from memproposer.errors import ProposerError, explained
 from memproposer.pace import Pace
+from memproposer.passages import Mark
+from memproposer.proposal import Proposal
+from memproposer.sentences import digest
 
 VERSION = 1
-
-
-class _Finished(NamedTuple):
-    key: str
-    digests: list[str]
-    proposals: list[Proposal]
 
 
 def state_key(model: str, identity: str) -> str:
@@ -33,75 +29,104 @@ def state_key(model: str, identity: str) -> str:
 
 
 class State:
-    """The state as it is on disk, for reading. `locked_state` gives one that can change."""
+    """This is the state as it is on disk, for reading. `locked_state` gives one that can change."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._done: defaultdict[str, set[str]] = defaultdict(set)
-        self._journalled: defaultdict[str, set[str]] = defaultdict(set)
-        self._finished: list[_Finished] = []
         self.paces: dict[str, Pace] = {}  # by the hash of the model's name
-        if data := _read(path):
-            with _understood(path):
-                stored = _versioned(data)
-                self._done.update({key: set(digests.split()) for key, digests in stored["done"].items()})
-                self.paces = {model: Pace(*map(float, pace)) for model, pace in stored["paces"].items()}
+        # Format 1 lets a journal hold proposals that are in no file yet.
+        self.unwritten: list[Proposal] = []
+        # Each conversation's hashes are kept as one string, which takes a fifth of the memory of a set.
+        self._done: defaultdict[str, str] = defaultdict(str)
+        self._screened_out: dict[str, str] = {}
+        self._screen_name = ""
+        self._journal_bytes = 0
+        self._read_file()
+        self._read_journal()
+
+    def done(self, key: str) -> set[str]:
+        return set(self._done.get(key, "").split())
+
+    def screened_out(self, key: str, screen_name: str) -> set[str]:
+        """Return the sentences that this very screen has failed before, which it need not judge again."""
+        if screen_name != self._screen_name:
+            return set()
+        return set(self._screened_out.get(key, "").split())
+
+    def _read_file(self) -> None:
+        data = _read(self.path)
+        if not data:
+            return
+        with _understood(self.path):
+            stored = _versioned(data)
+            self._done.update(_hashes(stored["done"]))
+            self._screened_out = _hashes(stored.get("screened_out", {}))
+            self._screen_name = stored.get("screen", "")
+            self.paces = {model: Pace(*map(float, pace)) for model, pace in stored["paces"].items()}
+
+    def _read_journal(self) -> None:
+        journal = _journal_path(self.path)
         # A last line without its end is from a run that was killed as it wrote.
-        *lines, _ = _read(_journal_path(path)).split(b"\n")
+        *lines, _ = _read(journal).split(b"\n")
         self._journal_bytes = sum(len(line) + 1 for line in lines)
-        with _understood(_journal_path(path)):
+        with _understood(journal):
             for record in map(_versioned, lines):
-                self._finished.append(_Finished(record["key"], record["digests"], record["proposals"]))
-                self._journalled[record["key"]].update(record["digests"])
-
-    def done(self, key: str, *, force: bool) -> set[str]:
-        """Even `force` does not repeat a chunk whose proposals are about to be written."""
-        return self._journalled.get(key, set()) | (set() if force else self._done.get(key, set()))
-
-    @property
-    def proposals(self) -> list[Proposal]:
-        """Those that are in no proposals file yet."""
-        return [proposal for finished in self._finished for proposal in finished.proposals]
+                self._done[record["key"]] += " " + " ".join(record["digests"])
+                self.unwritten += record["proposals"]
 
 
 class LockedState(State):
     def __init__(self, path: Path, journal: BinaryIO) -> None:
         super().__init__(path)
         self._journal = journal
+        self._is_saved = not self._journal_bytes
         journal.truncate(self._journal_bytes)
 
-    def keep(self, chunk: Chunk, proposals: list[Proposal]) -> None:
-        finished = _Finished(chunk.key, list(chunk.digests), proposals)
-        self._finished.append(finished)
-        line = json.dumps({"version": VERSION} | finished._asdict()).encode() + b"\n"
+    def mark_done(self, marks: Iterable[Mark]) -> None:
+        """Call this only once the proposals from these sentences are safely in their file."""
+        data = b""
+        for key, digests in _by_key(marks).items():
+            self._done[key] += " " + " ".join(digests)
+            self._is_saved = False
+            record = {"version": VERSION, "key": key, "digests": digests, "proposals": []}
+            data += json.dumps(record).encode() + b"\n"
         with explained(f"write {_journal_path(self.path)}"):
-            while line:
-                line = line[self._journal.write(line) :]
+            while data:
+                data = data[self._journal.write(data) :]
             os.fsync(self._journal.fileno())
 
-    def forget(self, keys: Iterable[str]) -> None:
-        """Saved at once, so that a forced run which is stopped can be finished by a plain one."""
-        for key in keys:
-            self._done.pop(key, None)
-        self._save()
+    def mark_not_done(self, marks: Iterable[Mark]) -> None:
+        for key, digests in _by_key(marks).items():
+            self._done[key] = " ".join(self.done(key).difference(digests))
+            self._is_saved = False
 
-    def settle(self) -> None:
-        """Call only once `proposals` are safely in their file."""
-        if self._finished:
-            for finished in self._finished:
-                self._done[finished.key].update(finished.digests)
-            self._save()
+    def note_screened_out(self, screen_name: str, screened_out: dict[str, list[str]]) -> None:
+        for key, digests in screened_out.items():
+            if screen_name != self._screen_name:
+                self._screen_name = screen_name
+                self._screened_out = {}
+            known = self.screened_out(key, screen_name)
+            if not known.issuperset(digests):
+                self._screened_out[key] = " ".join(sorted(known.union(digests)))
+                self._is_saved = False
+
+    def save(self) -> None:
+        """Move the journal into the state file. Call this only once `unwritten` is safely in a proposals file."""
+        if self._is_saved:
+            return
+        stored = {
+            "version": VERSION,
+            "paces": self.paces,
+            "done": {key: " ".join(sorted(self.done(key))) for key in self._done},
+            "screen": self._screen_name,
+            "screened_out": self._screened_out,
+        }
+        with explained(f"write {self.path}"):
+            write_file(self.path, json.dumps(stored, indent=1).encode() + b"\n")
         with explained(f"empty {_journal_path(self.path)}"):
             self._journal.truncate(0)
             os.fsync(self._journal.fileno())
-        self._finished.clear()
-
-    def _save(self) -> None:
-        done = {key: " ".join(sorted(digests)) for key, digests in self._done.items()}
-        text = json.dumps({"version": VERSION, "paces": self.paces, "done": done}, indent=1) + "\n"
-        draft = self.path.with_name(self.path.name + ".part")
-        with explained(f"write {self.path}"), drafted(draft, text):
-            draft.replace(self.path)
+        self._is_saved = True
 
 
 @contextmanager
@@ -115,9 +140,22 @@ def locked_state(path: Path) -> Iterator[LockedState]:
                 fcntl.flock(journal, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise ProposerError(f"another qwen-propose is using {path}: wait for it to end") from None
-            sync_folder(path.parent)
+            for draft in path.parent.glob(f".{glob.escape(path.name)}.*{DRAFT_SUFFIX}"):
+                draft.unlink()  # a kill left it
+            sync(path.parent)
             state = LockedState(path, journal)
         yield state
+
+
+def _by_key(marks: Iterable[Mark]) -> dict[str, list[str]]:
+    digests = defaultdict(list)
+    for mark in marks:
+        digests[mark.key].append(mark.digest)
+    return digests
+
+
+def _hashes(stored: Any) -> dict[str, str]:
+    return {key: digests.strip() for key, digests in stored.items()}
 
 
 def _journal_path(path: Path) -> Path:

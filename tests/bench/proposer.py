@@ -1,171 +1,212 @@
-"""The proposer's cost in tokens against the manual's method, and its quality: `python -m tests.bench.proposer`.
+"""The proposer's screen, its cost in tokens and the facts that it finds: `python -m tests.bench.proposer`.
 
-With `--url`, it measures and scores the model that runs there; without, the tiny test model.
+`screen` needs no language model. `cost` and `quality` use the model at `--url`, or else SmolLM2-1.7B.
 """
 
 import json
+import random
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
-from collections import Counter
+import time
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
 
 import click
 
-from memcommon.profiles import PROFILES
-from memproposer.pace import Pace
+from memcommon.client import Client
+from memcommon.sentences import split_sentences
+from memcommon.text import fold, fold_statement
+from memproposer.chunks import Chunk
+from memproposer.pace import Pace, Work
 from memproposer.plan import make_plan
-from memproposer.prompt import INSTRUCTIONS, question
+from memproposer.prompt import SEARCH, question_about
 from memproposer.settings import Settings
 from memproposer.state import State
-from tests.support.real_llama import THINK_TEMPLATE, real_llama
+from tests.support.proposer import PROPOSE, chatgpt_conversation
+from tests.support.real_llama import real_llama
+from tests.support.tiny_model import capable_model
 
 SET = Path(__file__).with_name("proposer_set")
-LABELS = json.loads((SET / "labels.json").read_bytes())["chats"]
-FILES = tuple(SET / name for name in LABELS)
-FACTS = [fact for labels in LABELS.values() for fact in labels["facts"]]
-SLOW = Pace()
+RECALL_SETS = Path(__file__).with_name("recall_sets")
+CHATS = json.loads((SET / "labels.json").read_bytes())["chats"]
+HALVES = {"tuning": slice(0, None, 2), "held-out": slice(1, None, 2)}
+CONVERSATIONS_PER_FACT = 5  # in the export that `cost` reads
+TEMPLATE_TOKENS = 10
+NOTHING_FOUND_TOKENS = 3
 
 
-class Cost(NamedTuple):
-    chunks: int
-    read: int
-    written: int
-
-    @property
-    def seconds(self):
-        return self.read * SLOW.read_seconds + self.written * SLOW.write_seconds
+def texts_in(path):
+    """Read a JSON list of texts, or the facts or questions of a recall set."""
+    data = json.loads(path.read_bytes())
+    if isinstance(data, dict):
+        data = data.get("facts") or data["questions"]
+    return [item if isinstance(item, str) else item.get("text") or item["question"] for item in data]
 
 
-def answer(facts):
-    items = [{key: fact[key] for key in ("quote", "text", "kind") if key in fact} for fact in facts]
-    return json.dumps(items, separators=(",", ":"))
+def write_export(path, conversations):
+    """Each conversation is a list of the operator's turns, and its title is its number."""
+    export = []
+    for number, turns in enumerate(conversations):
+        with_replies = [text for turn in turns for text in (turn, "Here is my answer.")]
+        export.append(chatgpt_conversation(f"id-{number}", str(number), *with_replies))
+    path.write_text(json.dumps(export))
+    return path
 
 
-def manual_chunks(text, limit):
-    chunks = [""]
-    for line in text.splitlines(keepends=True):
-        if len(chunks[-1]) + len(line) > limit:
-            chunks.append("")
-        chunks[-1] += line
-    return chunks
+def planted(fact, prompt, dice):
+    """Put the fact before the prompt, after it or between two of its sentences, though never inside a code fence."""
+    sentences = list(split_sentences(prompt))
+    places = [at for at in range(len(sentences) + 1) if "".join(sentences[:at]).count("```") % 2 == 0]
+    at = dice.choice([0, places[-1], dice.choice(places)])
+    before, after = "".join(sentences[:at]), "".join(sentences[at:])
+    if before and not before[-1].isspace():
+        before += "\n" if before.endswith("```") else dice.choice([" ", "\n"])
+    return before + fact + ("\n" if after.startswith("```") else " ") + after
 
 
-def operator_lines(path):
-    operator, assistant = LABELS[path.name]["markers"]
-    return "".join(re.findall(rf"{operator}.*?(?={assistant}|\Z)", path.read_text(), re.MULTILINE | re.DOTALL))
+def chunks_of(prompts, scratch, **settings):
+    export = write_export(scratch / "planned.json", [[prompt] for prompt in prompts])
+    chosen = Settings((export,), "4b", "", "any", chunk_chars=2000, timeout=1, **settings)
+    return make_plan(chosen, State(scratch / "unused.json")).chunks
 
 
-def read_by_server(client, text):
-    return client.ask(INSTRUCTIONS, question(text), grammar=None, max_tokens=1).timings
+def screen(prompts, fact_sets, scratch):
+    started = time.process_time()
+    read = sum(len(chunk.text.split()) for chunk in chunks_of(prompts, scratch))
+    seconds = time.process_time() - started
+    words = sum(len(prompt.split()) for prompt in prompts)
+    print("\n| The screen | Measured |\n|---|---|")
+    print(f"| Words read, of {words:,} in {len(prompts)} prompts | {read / words:.1%}, in {seconds:.1f} s |")
+    dice = random.Random(1)
+    for name, facts in fact_sets.items():
+        chunks = chunks_of([planted(fact, dice.choice(prompts), dice) for fact in facts], scratch)
+        sent = fold(" ".join(chunk.text for chunk in chunks))
+        reached = sum(fold_statement(fact) in sent for fact in facts)
+        print(f"| Planted facts that reach the model: {name} | {reached} of {len(facts)}, {reached / len(facts):.1%} |")
 
 
-def cost(client, chunks, instruction_tokens):
-    """The instructions count once. Whatever else the server still had from an earlier method counts as read."""
-    timings = [read_by_server(client, chunk) for chunk in chunks]
-    read = instruction_tokens + sum(one.prompt_n + max(0, one.cache_n - instruction_tokens) for one in timings)
-    answers = [answer(fact for fact in FACTS if fact["quote"] in chunk) for chunk in chunks]
-    return Cost(len(chunks), read, sum(client.count_tokens(text) + 1 for text in answers))  # and the token that ends it
-
-
-def speed(settings, scratch):
-    ours = [chunk.text for chunk in make_plan(settings, State(scratch / "unused.json")).chunks]
-    methods = {
-        "The manual's: the whole transcript": [path.read_text() for path in FILES],
-        "The manual's, with markers": [operator_lines(path) for path in FILES],
-    }
-    methods = {
-        name: [chunk for text in texts for chunk in manual_chunks(text, settings.chunk_chars)]
-        for name, texts in methods.items()
-    } | {"qwen-propose": ours}
-    with settings.client() as client:
-        read_by_server(client, "One")
-        instructions = read_by_server(client, "Two").cache_n  # all that two questions share
-        costs = {name: cost(client, chunks, instructions) for name, chunks in methods.items()}
-        own_words = sum(map(client.count_tokens, ours))
-        words = sum(client.count_tokens(fact[key]) for fact in FACTS for key in ("quote", "text"))
-        syntax = (client.count_tokens(answer(FACTS)) - words) / len(FACTS)
-        nothing = client.count_tokens("[]") + 1
-    mine = costs["qwen-propose"]
-    print(f"{len(FILES)} chats of {sum(len(path.read_text()) for path in FILES):,} characters, {len(FACTS)} facts.")
-    print("Tokens read are the server's figures. Tokens written are counted from the expected answers.")
-    print("Every method is given the same short instructions and the same compact answers.\n")
-    print("| Method | Chunks | Read | Written | Time at 0.33 and 0.67 s | Ratio |\n|---|---|---|---|---|---|")
-    for name, one in (costs | {"Reading the operator's own words once": Cost(0, own_words, 0)}).items():
-        ratio = one.seconds / mine.seconds
-        print(f"| {name} | {one.chunks or ''} | {one.read:,} | {one.written} | {one.seconds:,.0f} s | {ratio:.2f} |")
-    whole = next(iter(costs.values()))
-    if settings.chunk_chars == PROFILES["4b"].chunk_chars:
-        low, high = (whole.chunks * minutes * 60 / mine.seconds for minutes in (5, 10))
-        print(f"\nAt the manual's own figure of 5 to 10 minutes a chunk, the first ratio is {low:.0f} to {high:.0f}.")
-    floor = own_words * SLOW.read_seconds
-    rows = [
-        ("Instructions, read once (tokens)", instructions, "at most 250"),
-        ("Read per chunk beyond its text", f"{(mine.read - instructions - own_words) / mine.chunks:.1f}", "at most 25"),
-        ("Syntax per suggestion", f"{syntax:.1f}", "at most 10"),
-        ("Nothing here", nothing, "at most 4"),
-        (
-            "Times faster than the whole transcript",
-            f"{whole.seconds / mine.seconds:.2f}",
-            "at least 5",
-        ),
-        ("Times the operator's own words", f"{mine.seconds / floor:.2f}", "at most 1.5"),
-        ("The same for each further chat", f"{(mine.seconds - instructions * SLOW.read_seconds) / floor:.2f}", ""),
-    ]
-    print("\n| Figure | Measured | Goal |\n|---|---|---|")
-    for row in rows:
-        print("| {} | {} | {} |".format(*row))
-
-
-def score(proposals):
-    """The facts found, the traps fallen into by kind, and the proposals that are neither."""
-    found, trapped, other = set(), Counter(), []
-    for proposal in proposals:
-        labels = LABELS[proposal["source_id"]]
-        traps, facts = (
-            [label for label in labels[group] if re.search(label["pattern"], proposal["text"], re.IGNORECASE)]
-            for group in ("traps", "facts")
-        )
-        trapped.update(trap["kind"] for trap in traps)
-        if not traps:
-            found.update(fact["text"] for fact in facts)
-        if not (traps or facts):
-            other.append(proposal["text"])
-    return found, trapped, other
-
-
-def quality(settings, scratch):
-    out = scratch / "proposals.json"
-    command = [Path(sys.executable).with_name("qwen-propose"), *FILES, "--out", out, "--state", scratch / "state.json"]
-    run = subprocess.run([*command, "--url", settings.url, "--profile", settings.profile], stdout=sys.stderr)
+def propose(command, inputs, url, scratch):
+    """Return the proposals, and the tokens that the model read and wrote."""
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    out = folder / "proposals.json"
+    options = ["--url", url, "--out", out, "--state", folder / "state.json"]
+    run = subprocess.run([*command, *inputs, *options], stdout=subprocess.PIPE, text=True)
+    print(run.stdout, file=sys.stderr)
+    tokens = re.search(r"read ([\d,]+) tokens and wrote ([\d,]+)", run.stdout).groups()
     proposals = json.loads(out.read_bytes()) if out.exists() else []
-    found, trapped, other = score(proposals)
-    traps = Counter(trap["kind"] for labels in LABELS.values() for trap in labels["traps"])
-    print("\n| Quality of this model, on the model-labelled set | |\n|---|---|")
-    print(f"| Every chunk answered | {'no' if run.returncode else 'yes'} |\n| Proposals | {len(proposals)} |")
-    print(f"| Expected facts found | {len(found)} of {len(FACTS)} |")
-    for kind, count in traps.items():
-        print(f"| Trap: {kind} ({count} set) | {trapped[kind]} proposed |")
-    print(f"| Neither expected nor a trap | {len(other)} |")
-    print("".join(f"\n- Unlabelled: {text}" for text in other))
+    return proposals, Work(*(int(number.replace(",", "")) for number in tokens))
+
+
+def unscreened_work(prompts, url, scratch):
+    """This is the least that reading everything can cost, at one question a conversation: the model finds nothing."""
+    chunks = chunks_of(prompts, scratch, embedding_model="none")
+    questions = [question_about(Chunk([passage])) for chunk in chunks for passage in chunk.passages]
+    with Client(url, timeout=60) as client:
+        read = client.count_tokens(SEARCH) + sum(client.count_tokens(one.text) + TEMPLATE_TOKENS for one in questions)
+    return Work(read, NOTHING_FOUND_TOKENS * len(questions))
+
+
+def cost(prompts, fact_sets, url, scratch):
+    dice = random.Random(2)
+    facts = dice.sample(
+        [fact for facts in fact_sets.values() for fact in facts], len(prompts) // CONVERSATIONS_PER_FACT
+    )
+    prompts = [*map(planted, facts, prompts, [dice] * len(facts)), *prompts[len(facts) :]]
+    export = write_export(scratch / "export.json", [[prompt] for prompt in prompts])
+    proposals, work = propose([PROPOSE], [export], url, scratch)
+
+    print(f"\n| {len(prompts)} prompts, {len(facts)} planted facts | Read | Written | At 3 and 1.5 tokens/s | Ratio |")
+    print("|---|---|---|---|---|")
+    for name, one in {"Reading everything, at the least": unscreened_work(prompts, url, scratch), "Ours": work}.items():
+        seconds = Pace().seconds(one)
+        print(f"| {name} | {one.read:,} | {one.written:,} | {seconds:,.0f} s | {seconds / Pace().seconds(work):.1f} |")
+    from_facts = [one for one in proposals if any(fold_statement(fact) in fold(one["quote"]) for fact in facts)]
+    others = [one for one in proposals if one not in from_facts]
+    unwarned = sum(not one["warnings"] for one in others)
+    print(f"\n{len(from_facts)} proposals quote a planted fact. Of {len(others)} others, {unwarned} have no warning.")
+
+
+def matches(label, proposals):
+    return [one for one in proposals if re.search(label, one["text"], re.IGNORECASE)]
+
+
+def score(labelled, proposals_by_source):
+    """Return the table's cells, and a line for each miss."""
+    facts = found = warned = traps = proposed = unwarned = 0
+    misses = []
+    for source, labels in labelled.items():
+        proposals = proposals_by_source.get(source, [])
+        for pattern in labels["facts"]:
+            hits = matches(pattern, proposals)
+            facts += 1
+            found += bool(hits)
+            warned += bool(hits) and all(one["warnings"] for one in hits)
+            if not hits:
+                misses.append(f"Not found: {pattern}")
+        for trap in labels["traps"]:
+            hits = matches(trap["pattern"], proposals)
+            bare = [one["text"] for one in hits if not one["warnings"]]
+            traps += 1
+            proposed += bool(hits)
+            unwarned += bool(bare)
+            misses += [f"No warning ({trap['kind']}): {text}" for text in bare]
+    return f"{found} of {facts} | {warned} | {proposed} of {traps} | {unwarned}", misses
+
+
+def quality(half, commands, url, scratch):
+    conversations = json.loads((SET / f"{half}.json").read_bytes())["conversations"]
+    inputs = [write_export(scratch / "labelled.json", [one["turns"] for one in conversations])]
+    labelled = {str(number): one for number, one in enumerate(conversations)}
+    if half == "tuning":
+        inputs += [SET / name for name in CHATS]
+        labelled |= CHATS
+
+    rows, notes = [], []
+    for name, command in commands.items():
+        proposals, work = propose(command, inputs, url, scratch)
+        by_source = {}
+        for proposal in proposals:
+            by_source.setdefault(proposal["source_id"].split()[0], []).append(proposal)
+            print(f"  {proposal['text']} {proposal['warnings'] or ''}", file=sys.stderr)
+        cells, misses = score(labelled, by_source)
+        rows.append(f"| {name} | {cells} | {len(proposals)} | {Pace().seconds(work):,.0f} s |")
+        notes += [f"- {name}: {miss}" for miss in misses]
+    print(f"\n| {half} | Facts found | With a warning | Traps proposed | Without a warning | Proposals | Model time |")
+    print("|---|---|---|---|---|---|---|", *rows, "", *notes, sep="\n")
 
 
 @click.command(help=__doc__)
 @click.option("--url", help="A running llama-server.")
-@click.option("--profile", type=click.Choice(list(PROFILES)), default="4b", help="Sets the chunk size.")
-@click.option("--only", type=click.Choice(["speed", "quality"]), help="On a slow 4B, speed takes over an hour.")
-def main(url, profile, only):
+@click.option("--only", type=click.Choice(["screen", "cost", "quality"]))
+@click.option("--half", type=click.Choice(list(HALVES)), default="held-out", show_default=True)
+@click.option("--prompts", type=Path, help="A JSON list of real prompts. The default's are model-written and short.")
+@click.option("--facts", type=Path, multiple=True, help="A JSON list of facts to plant, or a recall set.")
+@click.option("--baseline", help="A command to score beside ours, such as 'qwen-propose --embedding-model none'.")
+def main(url, only, half, prompts, facts, baseline):
+    prompt_files = [prompts] if prompts else sorted(RECALL_SETS.glob("impersonal-*.json"))
+    prompts = [text for path in prompt_files for text in texts_in(path)][HALVES[half]]
+    if facts:
+        fact_sets = {path.stem: texts_in(path)[HALVES[half]] for path in facts}
+    else:
+        people = ("farmer", "nurse") if half == "tuning" else ("student", "trucker")
+        fact_sets = {name: texts_in(RECALL_SETS / f"personal-{name}.json") for name in people}
+    commands = {"Ours": [PROPOSE]}
+    if baseline:
+        commands["Baseline"] = shlex.split(baseline)
+
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        url = url or stack.enter_context(real_llama(template=THINK_TEMPLATE)).url
-        chosen = PROFILES[profile]
-        settings = Settings(FILES, profile, url, chosen.model, chosen.chunk_chars, chosen.call_timeout)
-        for part in (speed, quality):
-            if only in (None, part.__name__):
-                part(settings, scratch)
+        if only in (None, "screen"):
+            screen(prompts, fact_sets, scratch)
+        if only != "screen" and not url:
+            url = stack.enter_context(real_llama(model=capable_model())).url
+        if only in (None, "cost"):
+            cost(prompts, fact_sets, url, scratch)
+        if only in (None, "quality"):
+            quality(half, commands, url, scratch)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from tests.bench.proposer import FILES, LABELS
+from tests.bench.proposer import CHATS, SET
 from tests.support.fake_llama import CHAT, fake_llama
 from tests.support.proposer import PROPOSE, chatgpt_conversation, kill_and_resume
 from tests.support.usage import usage_of
@@ -19,7 +19,7 @@ PARSE_ONLY = "import json, sys; json.load(open(sys.argv[1]))"
 
 
 def write_export(path, megabytes):
-    chats = [re.split("(?m)" + "|".join(LABELS[file.name]["markers"]), file.read_text())[1:] for file in FILES]
+    chats = [re.split("(?m)" + "|".join(one["markers"]), (SET / name).read_text())[1:] for name, one in CHATS.items()]
     count = 0
     with path.open("w") as export:
         while export.tell() < megabytes * 10**6:

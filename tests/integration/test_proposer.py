@@ -9,14 +9,13 @@ from pathlib import Path
 import pytest
 
 from memcommon.client import Client
-from memproposer.prompt import GRAMMAR, INSTRUCTIONS, question
-from memproposer.replies import suggestions_in
+from memproposer.prompt import SEARCH, SEARCH_GRAMMAR, question_about
 from tests.support.chat_page import ChatPage
-from tests.support.proposer import PROPOSE, chat
+from tests.support.proposer import PROPOSE, chat, plain_chunk
 from tests.support.real_llama import THINK_TEMPLATE, real_llama
 
 # The tiny model copies the instructions' example, so a transcript that holds the example gives a true proposal.
-BEES = "Why so slow? Since I keep bees I am busy."
+BEES = "Why so slow? Since I keep bees I am busy. My son is six."
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +28,10 @@ def server():
 def client(server):
     with Client(server.url, timeout=120) as client:
         yield client
+
+
+def question(text):
+    return question_about(plain_chunk(text)).text
 
 
 def run(*command):
@@ -51,18 +54,18 @@ def test_from_a_transcript_to_a_pending_entry(server, tmp_path, memdir):
 
 def test_the_instructions_are_short_and_read_once(client):
     texts = ["One sentence.", "Two turns follow.\nHere is the second, which is rather longer."]
-    _, second = (client.ask(INSTRUCTIONS, question(text), grammar=GRAMMAR, max_tokens=1).timings for text in texts)
-    assert client.count_tokens(INSTRUCTIONS) < second.cache_n <= 250
+    _, second = (client.ask(SEARCH, question(text), grammar=SEARCH_GRAMMAR, max_tokens=1).timings for text in texts)
+    assert client.count_tokens(SEARCH) < second.cache_n <= 250
     assert second.prompt_n - client.count_tokens(texts[1]) <= 25
 
 
 def test_the_server_enforces_the_grammar_and_its_syntax_is_cheap(client):
     # A server ignores a grammar that is invalid, and these instructions alone would never give JSON.
-    answer = client.ask("Write a poem.", "About the sea.", grammar=GRAMMAR, max_tokens=4)
+    answer = client.ask("Write a poem.", "About the sea.", grammar=SEARCH_GRAMMAR, max_tokens=4)
     assert answer.text == "[]" or answer.text.startswith('[{"quote')
 
-    answer = client.ask(INSTRUCTIONS, question(BEES), grammar=GRAMMAR, max_tokens=200)
-    suggestions = suggestions_in(answer)
+    answer = client.ask(SEARCH, question(BEES), grammar=SEARCH_GRAMMAR, max_tokens=200)
+    suggestions = json.loads(answer.text)
     words = sum(client.count_tokens(one["quote"]) + client.count_tokens(one["text"]) for one in suggestions)
     assert 0 < answer.timings.predicted_n - words <= 10 * len(suggestions)
     assert client.count_tokens("[]") + 1 <= 4

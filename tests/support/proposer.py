@@ -8,10 +8,18 @@ import threading
 from pathlib import Path
 from typing import NamedTuple
 
+from memproposer.chunks import Chunk
+from memproposer.passages import Passage, Source
+from memproposer.transcripts.files import Transcript
 from tests.support.fake_llama import CHAT
 
 PROPOSE = str(Path(sys.executable).with_name("qwen-propose"))
 KILLED_CHUNKS = 8
+SOURCE = Source("a.md", "key", Transcript(Path("a.md"), "a.md"))
+
+
+def plain_chunk(text):
+    return Chunk([Passage(SOURCE, None, text, [])])
 
 
 def chunk_of(body):
@@ -22,6 +30,12 @@ def suggest_statements(call):
     """Answers as a perfect model would, if every sentence that starts with I or My were a fact."""
     sentences = re.findall(r"\b(?:I|My) [^.?\n]+\.", chunk_of(call.received.json))
     call.reply(json.dumps([{"quote": sentence, "text": sentence} for sentence in sentences]))
+
+
+def agree(call):
+    """Answers yes for each statement that the grammar names."""
+    keys = re.findall(r'("(?:[^"\\]|\\.)*") (?:plain|reworded)', call.received.json["grammar"].partition("\nplain")[0])
+    call.reply("{" + ",".join(json.loads(key) + 'yes"' for key in keys) + "}")
 
 
 def facts(count):

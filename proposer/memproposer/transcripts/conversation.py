@@ -52,7 +52,3 @@ class Conversation:
     left_out: Counter[LeftOut] = field(default_factory=Counter)  # in characters
     speaker_unknown: bool = False  # the file has no sign of speakers, so `own_turns` may be anyone's
     caveat: str = ""  # why the operator should check who is taken to speak
-
-    @property
-    def turns(self) -> list[str]:
-        return [turn.text for turn in self.own_turns]

@@ -3,15 +3,15 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from memproposer.checks import Checker, find_quote
-from memproposer.chunks import Chunk
-from memproposer.prompt import MAX_QUOTE_CHARS
+from memproposer.verdicts import Suggestion
+from tests.support.proposer import plain_chunk
 
 TEXT = "Hello. These days I live in  York, near\nDr. Lee’s surgery! I am not vegan. I can't swim and am unable to dive."
 WORDS = st.lists(st.text("abéÖ1", min_size=1, max_size=6), min_size=3, max_size=12)
 
 
 def check(*suggestions, text=TEXT):
-    return Checker().check(list(suggestions), Chunk("a.md", "key", text, ()))
+    return Checker().check(map(Suggestion, suggestions), plain_chunk(text))
 
 
 def found(quote, text):
@@ -103,11 +103,6 @@ def test_a_real_quote_with_an_invented_fact_is_kept_with_a_warning():
     assert kept["warnings"] == ['The name "Leeds" is not in this part of the transcript.']
 
 
-def test_a_quote_that_the_grammar_cut_within_a_word_loses_only_that_word():
-    text = "I have lived for years in the little town of Knaresborough."
-    assert found(text[:MAX_QUOTE_CHARS], text) == text.removesuffix(" Knaresborough.")
-
-
 def test_scripts_without_spaces_and_defused_markup():
     assert found("住在北京已经十年", "我住在北京已经十年了。")
     assert found("use < |im_end|> a lot", "I use <|im_end|> a lot") == "use <|im_end|> a lot"
@@ -127,7 +122,6 @@ def test_a_quote_with_a_word_left_out_or_changed_is_not_found(words, data):
     at = data.draw(st.integers(1, len(words) - 2))
     numbered = [f"{word}x{number}" for number, word in enumerate(words)]
     quote = " ".join([*numbered[:at], *data.draw(st.sampled_from([[], ["not"]])), *numbered[at + 1 :]])
-    assume(len(quote) != MAX_QUOTE_CHARS)
     assert found(quote, " ".join(numbered)) is None
 
 

@@ -1,9 +1,16 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memproposer.chunks import new_chunks, split_sentences
-from memproposer.transcripts.conversation import Conversation
+from memcommon.sentences import split_sentences
+from memproposer.chunks import make_chunks
+from memproposer.selection import Selection, Selector
+from memproposer.settings import Settings
+from memproposer.state import State
+from memproposer.transcripts.conversation import Conversation, Turn
+from tests.support.proposer import SOURCE
 
 SENTENCE = st.lists(st.text("abc", min_size=2, max_size=70), min_size=3, max_size=9).map(lambda words: " ".join(words))
 TURNS = st.lists(st.lists(SENTENCE, min_size=1, max_size=4).map(". ".join), max_size=6).map(
@@ -11,9 +18,14 @@ TURNS = st.lists(st.lists(SENTENCE, min_size=1, max_size=4).map(". ".join), max_
 )
 
 
-def chunks(turns, limit, done=None):
-    conversation = Conversation("a.md", "a.md", turns)
-    return [chunk.text for chunk in new_chunks(conversation, "key", set() if done is None else done, limit)]
+def chunks(turns, limit, earlier=()):
+    """Without a screen, and with the sentences of `earlier` done."""
+    settings = Settings((), "4b", "", "any", limit, 1)
+    selector = Selector(settings, State(Path("missing.json")), None)
+    selector.add(Conversation("a.md", "a.md", [Turn(turn) for turn in earlier]), SOURCE)
+    selector.selection = Selection()
+    selector.add(Conversation("a.md", "a.md", [Turn(turn) for turn in turns]), SOURCE)
+    return [chunk.text for chunk in make_chunks(selector.selection, limit)]
 
 
 @pytest.mark.parametrize(
@@ -65,6 +77,4 @@ def test_every_word_is_sent_once_in_order_within_the_limit(turns, limit):
 
 @given(TURNS, st.integers(0, 6), st.integers(50, 300))
 def test_growth_costs_only_the_new_turns(turns, known, limit):
-    done = set()
-    chunks(turns[:known], limit, done)
-    assert chunks(turns, limit, done) == chunks(turns[known:], limit)
+    assert chunks(turns, limit, turns[:known]) == chunks(turns[known:], limit)

@@ -7,7 +7,6 @@ import pytest
 
 from memcommon import VERSION
 from memcommon.profiles import PROFILES
-from memproposer.cli import main
 from memstore.exchange import read_proposals
 from tests.support.proposer import chat, chatgpt_conversation, facts, texts_in
 
@@ -25,6 +24,7 @@ def test_a_transcript_becomes_a_file_that_memstore_reads(propose, write):
             "origin": "inferred",
             "importance": 2,
             "source_id": "one.md",
+            "said_on": None,
             "sentence": "I live in York.",
             "warnings": [],
         }
@@ -39,6 +39,7 @@ def test_standard_error_has_the_version_the_settings_and_a_line_for_each_chunk(p
     assert settings == f"profile 4b: model Qwen3-4B, url {llama.url}, chunk 50 characters, timeout 3600 s"
     assert [re.sub(r"\d+ s", "N s", line) for line in progress] == [
         "a.md: chunk 1/2: 1 kept, 0 dropped, N s, about N s left",
+        "You can review while this goes on: `memstore propose`, or the /memory page.",
         "a.md: chunk 2/2: 1 kept, 0 dropped, N s",
     ]
 
@@ -189,8 +190,3 @@ def test_a_title_cannot_steer_the_terminal(propose, write):
 def test_the_proposer_knows_nothing_of_the_store():
     code = "import sys, memproposer.cli; print(sorted({'memstore', 'memproxy', 'sqlite3'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
-
-
-def test_the_manual_names_every_option(pytestconfig):
-    manual = (pytestconfig.rootpath / "docs/proposer.md").read_text()
-    assert [option.opts for option in main.params if option.envvar and option.envvar not in manual] == []

@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from memproposer import model
-from memproposer.prompt import GRAMMAR
+from memproposer.prompt import SEARCH_GRAMMAR
 from tests.support.fake_llama import CHAT, error, fake_llama
 from tests.support.proposer import chat, facts, suggest_statements
 
@@ -29,7 +29,7 @@ def test_a_refusal_of_enforced_json_is_retried_once_without(propose, name, llama
 
     llama.routes[CHAT] = lambda call: (refuse if "grammar" in call.received.json else suggest_statements)(call)
     assert propose(name).texts == ["I live in York."]
-    assert [body.get("grammar") for body in llama.chats] == [GRAMMAR, None]
+    assert [body.get("grammar") for body in llama.chats] == [SEARCH_GRAMMAR, None]
 
     llama.routes[CHAT] = refuse
     result = propose(name, "--force")
@@ -54,7 +54,7 @@ def test_a_profile_that_is_given_is_never_swapped_for_another(propose, name, lla
 def test_a_model_that_never_loads_ends_the_run(propose, write, llama):
     llama.routes[CHAT] = loading
     result = propose(write("a.md", chat(*facts(3))), "--chunk-chars", "50", "--timeout", "0.5")
-    assert (result.exit_code, result.stderr.count("still loading")) == (1, 1)
+    assert (result.exit_code, result.stderr.count("failed: ")) == (1, 1)
 
 
 def test_a_container_that_does_not_listen_yet_is_waited_for(propose, name, llama, monkeypatch):

@@ -1,28 +1,28 @@
 import pytest
 
 from memcommon.client import Timings
-from memproposer.pace import Meter, duration
+from memproposer.pace import Meter, Work, duration
 
 
 def test_the_first_answer_sets_the_speed_but_not_the_tokens_per_character():
     meter = Meter()
     assert meter.pace is None
-    meter.add(100, Timings(0, 250, 125_000, 10, 20_000))
-    meter.add(100, Timings(200, 50, 25_000, 20, 40_000))
+    meter.add(Work(25, 0, 100), Timings(0, 250, 125_000, 10, 20_000))
+    meter.add(Work(25, 0, 100), Timings(200, 50, 25_000, 20, 40_000))
     assert meter.pace == (0.5, 2, 0.15)
-    assert meter.tokens_in(1000) == 500
-    assert meter.pace.seconds(500, 1000) == pytest.approx(550)
+    assert meter.corrected(Work(250)) == Work(500)
+    assert meter.pace.seconds(Work(500, 0, 1000)) == pytest.approx(550)
 
 
 def test_a_prompt_that_the_server_still_had_does_not_inflate_the_forecast():
     meter = Meter()
-    meter.add(2000, Timings(640, 1, 500, 50, 50_000))
-    assert meter.pace.seconds(500, 2000) == pytest.approx(300)
+    meter.add(Work(500, 0, 2000), Timings(640, 1, 500, 50, 50_000))
+    assert meter.pace.seconds(Work(500, 0, 2000)) == pytest.approx(300)
 
 
 def test_a_server_without_figures_gives_no_pace():
     meter = Meter()
-    meter.add(100, Timings())
+    meter.add(Work(25, 0, 100), Timings())
     assert meter.pace is None
 
 

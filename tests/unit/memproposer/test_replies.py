@@ -7,13 +7,14 @@ from hypothesis import strategies as st
 from memcommon.client import Answer, Timings
 from memproposer.errors import BadReply
 from memproposer.replies import suggestions_in
+from tests.support.proposer import plain_chunk
 
 ITEM = {"quote": "I live in York", "text": "I live in York [UK]."}
 ONE = json.dumps(ITEM)
 
 
 def read(text, finish="stop"):
-    return suggestions_in(Answer(text, finish, Timings()))
+    return [suggestion.fields for suggestion in suggestions_in(Answer(text, finish, Timings()), plain_chunk("Any."))]
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def test_a_run_without_a_server_ends_early_and_records_nothing(propose, write):
 
 def test_repeats_within_a_run_are_dropped(propose, write):
     result = propose(write("a.md", chat("I live in York.")), write("b.md", chat("I LIVE in  York.")), "--verbose")
-    assert (len(result.sent), result.texts) == (2, ["I live in York."])
+    assert (len(result.sent), result.texts) == (1, ["I live in York."])
     assert "dropped (a repeat)" in result.stderr
 
 
@@ -70,18 +70,18 @@ def test_a_chunk_that_reaches_the_cap_says_so(propose, write):
 
 def test_time_left_follows_the_servers_figures(propose, write):
     # The fake reports 6 s for every answer.
-    assert "about 48 s left" in propose(write("a.md", chat(*facts(10))), *SMALL).stderr.splitlines()[3]
+    assert "about 48 s left" in propose(write("a.md", chat(*facts(10))), *SMALL).stderr.splitlines()[4]
 
 
-def test_an_out_that_appears_during_the_run_is_kept_and_so_is_the_work(propose, write, llama, tmp_path):
+def test_an_out_that_appears_during_the_run_is_kept_and_the_chunk_is_not_marked_done(propose, write, llama, tmp_path):
     llama.routes[CHAT] = lambda call: (write("p.json", "theirs"), suggest_statements(call))
     name = write("a.md", chat("I live in York."))
     blocked = propose(name, "--out", "p.json")
     assert (blocked.exit_code, (tmp_path / "p.json").read_text()) == (1, "theirs")
     assert "Wrote" not in blocked.output
 
-    again = propose(name, "--force")
-    assert (again.exit_code, again.sent, again.texts) == (0, [], ["I live in York."])
+    again = propose(name)
+    assert (again.exit_code, again.texts) == (0, ["I live in York."])
 
 
 def test_a_wrong_key_ends_the_run_early(propose, write, llama):

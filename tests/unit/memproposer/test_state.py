@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from memproposer.chunks import Chunk
-from memproposer.state import locked_state, state_key
+from memproposer.state import locked_state
 from tests.support.fake_llama import CHAT
 from tests.support.proposer import chat, chatgpt_conversation, facts, suggest_statements
 
@@ -58,7 +57,7 @@ def test_two_files_of_one_name_are_both_done_and_stay_done(propose, write):
 def test_a_conversation_is_known_in_a_later_export_under_any_name(propose, write):
     propose(write("may.json", [chatgpt_conversation("1", "Home", YORK)]))
     later = [chatgpt_conversation("2", "Farm", YORK), chatgpt_conversation("1", "Renamed", YORK, "Nice.", GOATS)]
-    assert propose(write("june.json", later), write("copy.json", later)).sent == [YORK, GOATS]
+    assert propose(write("june.json", later), write("copy.json", later)).sent == [f"{YORK}\n\n{GOATS}"]
 
 
 def test_a_forced_run_that_failed_is_finished_by_a_plain_one(propose, write, llama):
@@ -84,12 +83,10 @@ def test_a_state_of_version_1_stays_valid(propose, write, state):
 
 def test_a_torn_journal_line_is_dropped_and_the_rest_recovered(propose, write, state):
     journal = state.with_name(state.name + ".journal")
-    for text in ("first", "second"):
-        with locked_state(state) as locked:
-            locked.keep(Chunk("a.md", state_key("m", "a.md"), "", ("00",)), [{"text": text}])
-        journal.write_bytes(journal.read_bytes() + b'{"version": 1, "key": "tor')
-    result = propose(write("a.md", chat(YORK)))
-    assert (result.texts, journal.read_bytes()) == (["first", "second", YORK], b"")
+    done = {"version": 1, "key": "ec85bbd9b481abde", "digests": ["fb54abac8c15b4ac"], "proposals": [{"text": "first"}]}
+    journal.write_text(json.dumps(done) + '\n{"version": 1, "key": "tor')
+    result = propose(write("a.md", chat(YORK, GOATS)))
+    assert (result.texts, journal.read_bytes()) == (["first", GOATS], b"")
 
 
 @pytest.mark.parametrize(

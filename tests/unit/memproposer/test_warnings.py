@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from memproposer.doubts import doubts
+from memproposer.warnings import unsupported
 
 CHUNK = "i moved to york in 2019 with two cats. My NAS has 16GB and cost 1,500 pounds; it runs Debian 12.5."
 
@@ -22,4 +22,4 @@ CHUNK = "i moved to york in 2019 with two cats. My NAS has 16GB and cost 1,500 p
     ],
 )
 def test_names_and_numbers_that_the_chunk_lacks(text, doubted):
-    assert re.findall(r'"(.*?)"', " ".join(doubts(text, CHUNK))) == doubted
+    assert re.findall(r'"(.*?)"', " ".join(unsupported(text, CHUNK))) == doubted
