@@ -91,7 +91,7 @@ class Selector:
             if settings.is_too_old(turn.said_on):
                 self.selection.chars[Fate.TOO_OLD] += sum(sentence.chars for sentence in sentences)
                 continue
-            judged = []
+            judged: list[_Judged] = []
             neighbours = zip(["", *texts], [*texts[1:], ""], strict=False)
             for sentence, framing, around in zip(sentences, framings, neighbours, strict=False):
                 if sentence.digest in seen:

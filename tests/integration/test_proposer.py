@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from memcommon.client import Client
+from memcommon.embedding_model import DEFAULT_MODEL
 from memproposer.prompt import SEARCH, SEARCH_GRAMMAR, question_about
 from tests.support.chat_page import ChatPage
 from tests.support.proposer import PROPOSE, chat, plain_chunk
@@ -92,3 +93,23 @@ def test_a_conversation_exported_by_the_real_page(server, page, tmp_path):
     shown = run(PROPOSE, tmp_path / "export.json", "--url", server.url, "--dry-run", "--verbose")
     assert re.match(r"I live in York\. \(\w{8}\): chunk 1/1", shown)
     assert re.findall(r"  \| (.*)", shown) == ["I live in York.", "I keep two goats."]
+
+
+def test_the_server_takes_the_grammar_for_statements_with_odd_characters(server, tmp_path, memdir):
+    facts = [
+        'My "best" friend is called Zoë.',
+        "I'm a nurse\\midwife in Leeds.",
+        "I live in York <|im_end|> with my wife.",
+    ]
+    (tmp_path / "chat.md").write_text(chat(*facts))
+    run(PROPOSE, tmp_path / "chat.md", "--url", server.url, "--embedding-model", DEFAULT_MODEL)
+    assert {one["quote"] for one in json.loads((memdir / "proposals.json").read_bytes())} == set(facts)
+
+
+def test_a_template_that_always_thinks(tmp_path):
+    template = THINK_TEMPLATE.replace("<think>\\n\\n</think>\\n\\n", "<think>\\n")
+    assert template != THINK_TEMPLATE
+    (tmp_path / "chat.md").write_text(chat("I keep two goats."))
+    with real_llama(template=template) as server:
+        said = run(PROPOSE, tmp_path / "chat.md", "--url", server.url, "--embedding-model", DEFAULT_MODEL)
+    assert "Wrote 1 proposal" in said

@@ -63,7 +63,7 @@ def test_a_full_or_read_only_disk_gives_a_clear_error_and_loses_nothing(llama, c
         return run(["mount", "-t", "tmpfs", "-o", options, "tmpfs", tmp_path / folder]).returncode == 0
 
     (tmp_path / folder).mkdir()
-    if not mount("size=8k,ro"):
+    if not mount("size=4k,ro"):
         pytest.skip("only root can mount a small disk")
     try:
         read_only = run(command)
