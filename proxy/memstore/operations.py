@@ -1,14 +1,17 @@
 """What the operator can do to the memory. The command, the chat and the page all come here, so each rule is one."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import chain, islice
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from memstore.backups import Restored, restore_backup
-from memstore.copies import Copies, Forgotten
 from memstore.entries import DEFAULT_IMPORTANCE, TOP_IMPORTANCE, Draft, Entry, Kind, checked_changes, today
 from memstore.errors import BadInput, NoSuchEntry
 from memstore.store import Decision, Filter, Store
+
+if TYPE_CHECKING:
+    from memstore.copies import Copies
 
 MOST_REPEATING = 10
 
@@ -26,7 +29,12 @@ class Operations:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.copies = Copies(store)
+
+    @cached_property
+    def copies(self) -> "Copies":
+        from memstore.copies import Copies  # most commands forget nothing, and start sooner without it
+
+        return Copies(self.store)
 
     def add(
         self,
@@ -101,6 +109,8 @@ class Operations:
 
     def ids_repeating(self, forgotten: Sequence[Entry]) -> list[int]:
         """List the first few remaining entries that say much the same. Only the operator can have those forgotten."""
+        from memstore.copies import Forgotten
+
         # Sparing every single word leaves only the entries that share most of one.
         texts = [entry.text for entry in forgotten]
         matcher = Forgotten([], texts, kept_texts=texts)
