@@ -185,6 +185,10 @@ def is_receipt(text: str) -> bool:
     return _RECEIPT.match(text) is not None
 
 
+def is_forget_receipt(text: str) -> bool:
+    return text.startswith(("**Forgotten**", "**Not forgotten**"))
+
+
 def was_carried_out(typed: str, reply: str) -> bool:
     """Tell a command that the proxy answered from the same words said to a model."""
     return is_receipt(reply) and parse_command(typed) is not None

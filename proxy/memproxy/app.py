@@ -1,88 +1,236 @@
-"""The ASGI application: every request passes the guard, and then goes to the chat route, our own pages or the relay."""
+"""The one place where the proxy's objects are made, and given what they use."""
 
 import asyncio
 import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from typing import NamedTuple
 
 from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from memcommon.paths import hotwords_db
 from memproxy.http.browser import BrowserGuard
-from memproxy.http.errors import ProxyError, wants_page
-from memproxy.http.relay import Exchange, read_body, while_connected
+from memproxy.http.budget import Budget
+from memproxy.http.errors import ProxyError
+from memproxy.http.front import as_app, with_errors_worded, within_budget
+from memproxy.http.guard import Guard
+from memproxy.http.upstream import Upstream
+from memproxy.memory.conversations import Conversations
+from memproxy.memory.folder import Folder
+from memproxy.memory.recent import RecentChats
+from memproxy.memory.recorder import Recorder
+from memproxy.memory.view import Memory
+from memproxy.options import Settings
 from memproxy.page.app import create_page
-from memproxy.parts import Parts
-from memproxy.pipeline.resumable import STREAM_PATH
-from memproxy.pipeline.route import ChatRoute
-from memproxy.prompt.chat import CHAT_PATHS
+from memproxy.pipeline.ask import Listener, ModelCall
+from memproxy.pipeline.chat import ChatPipeline
+from memproxy.pipeline.command_desk import CommandDesk
+from memproxy.pipeline.commands import Commands
+from memproxy.pipeline.errands import Errands
+from memproxy.pipeline.findings import Finder
+from memproxy.pipeline.listeners import KeepConversation, record_transcript, run_after_reply_stages
+from memproxy.pipeline.routes import Routes
+from memproxy.pipeline.streams import Streams
+from memproxy.pipeline.tools import ToolFilter
+from memproxy.pipeline.waits import WaitExplainer
+from memproxy.slot.cache import PromptCache
+from memproxy.slot.drafts import Drafts
+from memproxy.slot.forecast import Forecaster
+from memproxy.slot.reader import ReadAhead
+from memproxy.slot.scheduler import Scheduler
+from memproxy.slot.server import Server
+from memproxy.slot.slot import Slot
+from memproxy.slot.snapshots import Snapshots
+from memproxy.stages.runner import StageRunner
+from memstore.copies import Copies
+from memstore.copies.snapshots import FOLDER_NAME
+from memstore.errors import StoreUnavailable
+from memstore.recall.recaller import Recaller
+from memstore.standing import Standing, StandingSize
+from memstore.store import Store
 
 log = logging.getLogger(__name__)
 
 HEALTH_PATH = "/memproxy/health"
+SHORTEST_REFRESH = 0.05
 
 
-def create_app(parts: Parts) -> ASGIApp:
-    app = _Proxy(parts)
-    if origins := parts.settings.allow_origins:
-        return CORSMiddleware(app, origins, allow_methods=["*"], allow_headers=["*"], allow_credentials=True)
-    return app
+class Apps(NamedTuple):
+    with_memory: ASGIApp
+    direct: ASGIApp
 
 
-class _Proxy:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._chats = ChatRoute(parts)
-        self._relay = BrowserGuard(self._read_and_route)
-        self._page = create_page(
-            settings=parts.settings,
-            memory=parts.memory,
-            upstream=parts.upstream,
-            stages=parts.stages,
-            reads_ahead=lambda: parts.read_ahead.enabled,
-        )
+class _ModelSide(NamedTuple):
+    server: Server
+    forecaster: Forecaster
+    drafts: Drafts
+    slot: Slot
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        try:
-            await self._serve(scope, receive, send)
-        except ProxyError as refusal:
-            # A waiting page asks every few seconds, and a browser's first request never has the key.
-            if not wants_page(scope) or refusal.status == 403:
-                log.info("%s %s: %d: %s", scope["method"], scope["path"], refusal.status, refusal)
-            await refusal.response(scope)(scope, receive, send)
-        except asyncio.CancelledError:
-            log.info("%s %s: cut off by the stop", scope["method"], scope["path"])
 
-    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+@asynccontextmanager
+async def running(settings: Settings, store: Store, copies: Copies) -> AsyncIterator[Apps]:
+    """Make the proxy, do its background work while the block runs, and then stop it in order."""
+    profile = settings.profile.name
+    upstream = Upstream(settings.upstream_host, settings.upstream_port, settings.llama_api_key)
+    guard = Guard(
+        upstream,
+        key=settings.key,
+        llama_api_key=settings.llama_api_key,
+        origins=settings.allow_origins,
+        hosts=settings.allow_hosts,
+    )
+    _register_copies(settings, copies)
+    folder = Folder(store.database.path.parent / FOLDER_NAME, copies, is_enabled=settings.snapshot_mb > 0)
+    conversations = Conversations(folder, store, profile)
+    memory = Memory(
+        store,
+        copies=copies,
+        standing=Standing(store, StandingSize.for_profile(profile, settings.standing_tokens, settings.limit)),
+        recaller=Recaller(store, settings.embedding_model),
+        recall_chars=settings.recall_chars,
+        conversations=conversations,
+        recent=RecentChats(),
+    )
+    stages = StageRunner(settings.stages, profile)
+    recorder = Recorder(settings.record_dir, profile, copies)
+    server, forecaster, _drafts, slot = _model_side(settings, upstream, folder, memory, conversations)
+
+    listeners: list[Listener] = [
+        KeepConversation(conversations, memory, slot),
+        partial(run_after_reply_stages, stages, copies),
+    ]
+    if settings.record:
+        listeners.append(partial(record_transcript, recorder))
+    streams = Streams()
+    commands = Commands(store, memory.recaller)
+    pipeline = ChatPipeline(
+        tools=ToolFilter(settings.drop_tools),
+        errands=Errands(profile, slot=slot, server=server, memory=memory),
+        commands=CommandDesk(commands, guard=guard, memory=memory, conversations=conversations, slot=slot),
+        memory=memory,
+        finder=Finder(memory, conversations, stages),
+        streams=streams,
+        slot=slot,
+        model=ModelCall(
+            settings.place,
+            forecaster=forecaster,
+            conversations=conversations,
+            waits=WaitExplainer(server, conversations),
+            streams=streams,
+            listeners=listeners,
+        ),
+    )
+    page = create_page(
+        settings=settings, memory=memory, upstream=upstream, stages=stages, reads_ahead=lambda: slot.reads_ahead
+    )
+
+    stages.scan()
+    watcher = asyncio.create_task(_watch(settings.refresh, guard, memory, slot))
+    try:
+        async with slot.running():
+            yield _apps(settings, guard, Routes(pipeline, streams, slot, upstream), page, upstream, slot)
+    finally:
+        watcher.cancel()
+        recorder.close()
+        folder.close()
+        memory.recaller.close()
+        await upstream.close()
+        await stages.drain()
+
+
+def _register_copies(settings: Settings, copies: Copies) -> None:
+    try:
+        copies.register("proposals", settings.proposals)
+        if settings.stages.folder:
+            copies.register("hot words", hotwords_db())
+    except OSError as error:
+        log.warning("WARNING: cannot note where a forget must look: %s", error)
+
+
+def _model_side(
+    settings: Settings, upstream: Upstream, folder: Folder, memory: Memory, conversations: Conversations
+) -> _ModelSide:
+    profile = settings.profile.name
+    server = Server(upstream)
+    scheduler = Scheduler(settings.proposer_pause)
+    snapshots = Snapshots(
+        folder, server, profile, max_bytes=settings.snapshot_mb << 20, max_days=settings.snapshot_days
+    )
+    cache = PromptCache(server, snapshots, reads_ahead=settings.read_ahead)
+    forecaster = Forecaster(settings.place, server, memory, conversations)
+    drafts = Drafts(conversations, scheduler)
+    read_ahead = ReadAhead(
+        scheduler=scheduler,
+        cache=cache,
+        snapshots=snapshots,
+        forecaster=forecaster,
+        drafts=drafts,
+        memory=memory,
+        conversations=conversations,
+    )
+    slot = Slot(
+        scheduler=scheduler,
+        server=server,
+        cache=cache,
+        snapshots=snapshots,
+        drafts=drafts,
+        conversations=conversations,
+        read_ahead=read_ahead if settings.read_ahead else None,
+    )
+    memory.listeners += [snapshots.drop_missing, drafts.discard, slot.wake]
+    drafts.listeners.append(slot.wake)
+    return _ModelSide(server, forecaster, drafts, slot)
+
+
+def _apps(settings: Settings, guard: Guard, routes: Routes, page: ASGIApp, upstream: Upstream, slot: Slot) -> Apps:
+    budget = Budget()
+    page = within_budget(page, budget)
+    relay = BrowserGuard(as_app(routes.with_memory, budget, upstream), settings.page_origins)
+    bare_relay = BrowserGuard(as_app(routes.without_memory, budget, upstream), settings.page_origins)
+
+    async def with_memory(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["path"] == HEALTH_PATH:
-            await JSONResponse({"status": "ok"})(scope, receive, send)
-            return
-        self._parts.guard.admit(scope)
-        if f"{scope['path']}/".startswith("/memory/"):
-            # A model that has never been up may be downloading for an hour, which is a good time to review.
-            await self._parts.guard.check_with_server(scope, when_unknown=True)
-            await self._page(scope, receive, send)
-        else:
-            await self._relay(scope, receive, send)
+            return await JSONResponse({"status": "ok", "idle": slot.is_idle})(scope, receive, send)
+        guard.admit(scope)
+        if not f"{scope['path']}/".startswith("/memory/"):
+            return await relay(scope, receive, send)
+        # A model that has never been up may be downloading for an hour, which is a good time to review.
+        await guard.check_with_server(scope, when_unknown=True)
+        return await page(scope, receive, send)
 
-    async def _read_and_route(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if (body := await read_body(scope, receive)) is not None:
-            await while_connected(receive, self._route(Exchange(scope, body, receive, send, self._parts.upstream)))
+    async def direct(scope: Scope, receive: Receive, send: Send) -> None:
+        guard.admit_directly(scope)
+        await bare_relay(scope, receive, send)
 
-    async def _route(self, exchange: Exchange) -> None:
-        method, path = exchange.scope["method"], exchange.scope["path"]
-        if method == "POST" and path in CHAT_PATHS and await self._chats.serve(exchange):
-            return
-        if method == "GET" and path == STREAM_PATH:
-            await self._chats.resumable.serve(exchange)
-        elif method == "POST":
-            async with self._parts.read_ahead.giving_way():
-                await self._pass_through(exchange)
-        else:
-            await self._pass_through(exchange)
+    return Apps(*(_for_browsers(with_errors_worded(app), settings) for app in (with_memory, direct)))
 
-    async def _pass_through(self, exchange: Exchange) -> None:
-        response = await exchange.forward()
-        if response.status_code == 503 and wants_page(exchange.scope):
-            await response.aclose()
-            raise self._parts.upstream.loading()
-        await exchange.relay(response)
+
+def _for_browsers(app: ASGIApp, settings: Settings) -> ASGIApp:
+    if not settings.allow_origins:
+        return app
+    return CORSMiddleware(app, settings.allow_origins, ["*"], ["*"], allow_credentials=True)
+
+
+async def _watch(seconds: float, guard: Guard, memory: Memory, slot: Slot) -> None:
+    """Look at the store and at the server while nobody chats."""
+    last_problem = ""
+    while True:
+        if not guard.knows_server:
+            with suppress(ProxyError):
+                await guard.learn_verdict()
+        try:
+            state = await memory.current()
+            slot.tick()
+            if memory.can_recall(state):
+                await asyncio.to_thread(memory.recaller.refresh)
+            last_problem = ""
+        except StoreUnavailable as error:
+            if str(error) != last_problem:
+                log.warning("WARNING: %s", error)
+            last_problem = str(error)
+        except Exception:
+            log.exception("WARNING: the look at the store failed")
+        await asyncio.sleep(max(seconds, SHORTEST_REFRESH))

@@ -1,19 +1,20 @@
 """The proxy's options, and the settings that they become."""
 
-import ipaddress
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 import click
 
+from memcommon.options import prefixed_option
 from memcommon.paths import memdir
 from memcommon.profiles import DEFAULT_PROFILE, PROFILES, Place, Profile
 from memproxy.stages.options import StageSettings
 
 PORT = click.IntRange(1, 65535)
+
+option = partial(prefixed_option, "MEMPROXY")
 
 
 @dataclass(frozen=True)
@@ -24,17 +25,24 @@ class Settings:
     upstream_host: str
     upstream_port: int
     published_on: str | None
+    direct_port: int | None
+    direct_published_on: str | None
     key: str
     llama_api_key: str
     allow_origins: tuple[str, ...]
     allow_hosts: tuple[str, ...]
+    page_origins: tuple[str, ...]
     db: Path
     proposals: Path
-    limit: int
+    standing_tokens: int | None
+    limit: int | None
     place: Place
     refresh: float
     drop_tools: tuple[str, ...]
     read_ahead: bool
+    snapshot_mb: int
+    snapshot_days: float
+    proposer_pause: float
     recall_chars: int
     embedding_model: str
     record: bool
@@ -45,29 +53,21 @@ class Settings:
     @property
     def reached_at(self) -> tuple[str, str]:
         """The address and port that clients use, which differ from ours in a container."""
-        host, _, port = (self.published_on or f"{self.host}:{self.listen_port}").rpartition(":")
-        return host.strip("[]"), port
+        return _split(self.published_on or f"{self.host}:{self.listen_port}")
+
+    @property
+    def directly_reached_at(self) -> tuple[str, str]:
+        return _split(self.direct_published_on or f"{self.host}:{self.direct_port}")
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
-
-
-def authority(host: str, port: int | str) -> str:
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-
-
-def option(flag: str, *, envvar: str = "", **details: Any) -> Callable[[Any], Any]:
-    details.setdefault("show_default", True)
-    variable = "MEMPROXY_" + flag.partition("/")[0].removeprefix("--").replace("-", "_").upper()
-    return click.option(flag, envvar=envvar or variable, show_envvar=True, **details)
+def _split(address: str) -> tuple[str, str]:
+    host, _, port = address.rpartition(":")
+    return host.strip("[]"), port
 
 
 def _words(_: click.Context, __: click.Parameter, value: str | None) -> tuple[str, ...]:
-    return tuple(word for part in (value or "").split(",") if (word := part.strip().casefold()))
+    words = (part.strip().casefold() for part in (value or "").split(","))
+    return tuple(filter(None, words))
 
 
 def _origins(context: click.Context, parameter: click.Parameter, value: str | None) -> tuple[str, ...]:
@@ -120,6 +120,13 @@ NETWORK_OPTIONS = (
         callback=_published,
         help="In a container, where the port is published. It then decides, not --host, whether a key is needed.",
     ),
+    option(
+        "--direct-port",
+        type=PORT,
+        metavar="N",
+        help="A second port, on which the model answers with no memory and wants only llama-server's own key.",
+    ),
+    option("--direct-published-on", metavar="ADDR:PORT", callback=_published, help="Where that port is published."),
     key_option,
     option(
         "--llama-api-key",
@@ -138,6 +145,12 @@ NETWORK_OPTIONS = (
         metavar="NAMES",
         callback=_words,
         help="Host names besides loopback that the proxy answers to without a key, separated by commas.",
+    ),
+    option(
+        "--page-origins",
+        metavar="ORIGINS",
+        callback=_origins,
+        help="Websites that the chat page may reach, such as an MCP server on another machine, separated by commas.",
     ),
 )
 CHAT_OPTIONS = (
@@ -165,6 +178,27 @@ CHAT_OPTIONS = (
         "--read-ahead/--no-read-ahead",
         default=True,
         help="Have the model read the start of the next request while you read and type.",
+    ),
+    option(
+        "--snapshot-mb",
+        type=click.IntRange(min=0),
+        metavar="N",
+        default=8192,
+        help="Disk space for what the model has read of your chats. 0 keeps nothing of them on disk.",
+    ),
+    option(
+        "--snapshot-days",
+        type=click.FloatRange(min=0, min_open=True),
+        metavar="N",
+        default=30,
+        help="How long a chat and its snapshot are kept after their last use.",
+    ),
+    option(
+        "--proposer-pause",
+        type=click.FloatRange(min=0),
+        metavar="S",
+        default=120,
+        help="Seconds for which the proposer stays away after a reply or a keystroke.",
     ),
     option("--record/--no-record", default=False, help="Keep each chat as a transcript for the proposer."),
     record_dir_option,

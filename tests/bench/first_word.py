@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import click
 
-from memproxy.dialects.reply import Reply
+from memproxy.dialects.completions import CompletionReply
 from tests.bench.chat_script import APPROVED_LATER, TOOLS, questions
 from tests.bench.placements import PLACEMENTS
 from tests.support.proxy import CHAT, assistant, client_for, user
@@ -45,7 +45,7 @@ class Wait(NamedTuple):
 
 def timed_reply(client, body):
     """The reply, and the seconds to its first word."""
-    reply, first_word, began = Reply(streamed=True), None, time.perf_counter()
+    reply, first_word, began = CompletionReply(streamed=True), None, time.perf_counter()
     with client.stream("POST", CHAT, json=body | {"stream": True}) as response:
         for chunk in response.raise_for_status().iter_raw():
             if reply.feed(chunk) and first_word is None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import httpx
 
-from memproxy.dialects.reply import Reply
+from memproxy.dialects.completions import CompletionReply
 from memstore.store import Store
 from tests.support.real_llama import free_port
 
@@ -40,7 +40,7 @@ def ask(client, messages, **fields):
     body = {"messages": [user(messages)] if isinstance(messages, str) else messages, "stream": True} | fields
     response = client.post(CHAT, json=body)
     assert response.status_code == 200, response.text
-    reply = Reply(streamed=body["stream"])
+    reply = CompletionReply(streamed=body["stream"])
     reply.feed(response.content)
     reply.end()
     return reply
@@ -60,16 +60,28 @@ class Proxy:
         self.memdir = memdir
         self.store = Store(memdir / "memstore.db")
         self.client = client
-        self._log_path = log_path
-        self._log_start = 0
+        self._console = log_path
+        self._lines_cleared = 0
+
+    @property
+    def console(self):
+        return self._console.read_text(errors="replace")
 
     @property
     def log(self):
-        return self._log_path.read_bytes()[self._log_start :].decode(errors="replace")
+        """The log file, with the operator's text. A thread writes it, so use `wait_for_log` for the newest lines."""
+        files = sorted(self.memdir.glob("logs/*.log"))
+        lines = "".join(file.read_text(errors="replace") for file in files).splitlines(keepends=True)
+        return "".join(lines[self._lines_cleared :])
+
+    def settle(self):
+        """Wait until the model has read all that it will read ahead."""
+        wait_for(lambda: self.client.get("/memproxy/health").json()["idle"], 200, what="the slot to be idle")
 
     def clear_log(self):
-        assert "Traceback" not in self.log, self.log
-        self._log_start = self._log_path.stat().st_size
+        assert "Traceback" not in self.console, self.console
+        self._lines_cleared = 0
+        self._lines_cleared = self.log.count("\n")
 
     def ask(self, messages, **fields):
         return ask(self.client, messages, **fields)
@@ -85,7 +97,7 @@ class Proxy:
         return self.process.wait(30)
 
     def is_ready(self):
-        assert self.process.poll() is None, self.log
+        assert self.process.poll() is None, self.console
         try:
             return self.client.get("/memproxy/health").is_success
         except httpx.TransportError:
@@ -106,7 +118,7 @@ def running_proxy(upstream_port, *arguments, memdir=None, env=None):
         try:
             wait_for(proxy.is_ready)
             yield proxy
-            assert "Traceback" not in proxy.log, proxy.log
+            assert "Traceback" not in proxy.console, proxy.console + proxy.log
         finally:
             process.kill()
             process.wait()

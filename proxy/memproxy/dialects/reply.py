@@ -1,6 +1,7 @@
 """Collects a model's reply from the bytes of a response, as they pass."""
 
 import json
+from abc import ABC, abstractmethod
 from typing import Any
 
 from memcommon.client import Timings
@@ -8,7 +9,7 @@ from memcommon.client import Timings
 MAX_PENDING_BYTES = 16 * 2**20
 
 
-class Reply:
+class Reply(ABC):
     """Nothing that it is fed can make it raise: a response that it cannot follow is one that never finishes."""
 
     def __init__(self, *, streamed: bool) -> None:
@@ -30,6 +31,10 @@ class Reply:
     @property
     def reasoning(self) -> str:
         return "".join(self._reasoning)
+
+    @property
+    def has_begun(self) -> bool:
+        return bool(self._text or self._reasoning or self.calls_tools)
 
     @property
     def complete(self) -> bool:
@@ -55,35 +60,36 @@ class Reply:
         if self.streamed:
             self._take_line(rest)
         else:
-            self._take(rest, "message")
+            self._take(rest)
+
+    @abstractmethod
+    def _read(self, event: dict[str, Any]) -> None:
+        """Take in one event of a stream, or the whole body of a response that is not streamed."""
+
+    def _add(self, text: Any = None, reasoning: Any = None) -> None:
+        if text and isinstance(text, str):
+            self._text.append(text)
+        if reasoning and isinstance(reasoning, str):
+            self._reasoning.append(reasoning)
 
     def _take_line(self, line: bytearray) -> None:
-        if line.startswith(b"data:"):
-            payload = line[5:].strip()
-            if payload == b"[DONE]":
-                self._saw_done = True
-            else:
-                self._take(payload, "delta")
+        if not line.startswith(b"data:"):
+            return
+        payload = line[5:].strip()
+        if payload == b"[DONE]":
+            self._saw_done = True
+        else:
+            self._take(payload)
 
-    def _take(self, payload: bytearray, field: str) -> None:
+    def _take(self, payload: bytearray) -> None:
         try:
             event = json.loads(payload.decode(errors="replace"))
-            if error := event.get("error"):
+            error = event.get("error")
+            if error:
                 self.error = str(error.get("message", error) if isinstance(error, dict) else error)
-            for choice in event.get("choices") or ():
-                if not choice.get("index"):
-                    self._take_choice(choice.get(field) or {}, choice.get("finish_reason"))
-            if figures := event.get("timings"):
+            self._read(event)
+            figures = event.get("timings")
+            if figures:
                 self.timings = Timings._make([0 + (figures.get(name) or 0) for name in Timings._fields])
-        except (ValueError, TypeError, AttributeError, RecursionError):
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
             return
-
-    def _take_choice(self, message: dict[str, Any], finish_reason: Any) -> None:
-        if isinstance(text := message.get("content"), str):
-            self._text.append(text)
-        if isinstance(reasoning := message.get("reasoning_content"), str):
-            self._reasoning.append(reasoning)
-        if message.get("tool_calls") or finish_reason == "tool_calls":
-            self.calls_tools = True
-        if finish_reason:
-            self.finish_reason = str(finish_reason)

@@ -1,7 +1,8 @@
-"""Why a request cannot be served, said to a program in llama-server's shape and to a browser as a page."""
+"""Says why a request cannot be served: to a program in llama-server's shape and to a browser as a page."""
 
 import html
 import json
+from typing import Any
 
 from starlette.datastructures import Headers
 from starlette.responses import HTMLResponse, Response
@@ -10,6 +11,7 @@ from starlette.types import Scope
 _ERROR_TYPES = {
     401: "authentication_error",
     403: "permission_error",
+    429: "rate_limit_error",
     500: "server_error",
     502: "unavailable_error",
     503: "unavailable_error",
@@ -22,14 +24,30 @@ _WAITING_PAGE = """<!doctype html>
 <h1>Waiting for the model</h1>
 <p>{cause}</p>
 <p>This page reloads by itself, and the chat opens when the model is ready. A first start downloads the model, which
-takes a while. Meanwhile you can look at <a href="/memory">your memory</a>.</p>
+takes a while. Meanwhile you can look at <a href="/memory" target="_top">your memory</a>.</p>
 """
 
 
 class ProxyError(Exception):
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, *, kind: str = "") -> None:
         super().__init__(message)
         self.status = status
+        self.is_passed_on = False  # then the message may quote the request
+        self._kind = kind or _ERROR_TYPES.get(status, "invalid_request_error")
+
+    @classmethod
+    def passed_on(cls, status: int, body: bytes) -> "ProxyError":
+        """Return llama-server's own error, for a client that can no longer be sent its response."""
+        try:
+            error = cls(status, str(json.loads(body)["error"]["message"]))
+        except (ValueError, LookupError, TypeError):
+            return cls(status, f"llama-server answered HTTP {status}.")
+        error.is_passed_on = True
+        return error
+
+    @property
+    def details(self) -> dict[str, Any]:
+        return {"code": self.status, "message": str(self), "type": self._kind}
 
     @property
     def is_absence(self) -> bool:
@@ -42,8 +60,7 @@ class ProxyError(Exception):
             headers["WWW-Authenticate"] = 'Basic realm="qwen-memstore", charset="UTF-8"'
         if self.is_absence and wants_page(scope):
             return HTMLResponse(_WAITING_PAGE.format(cause=html.escape(str(self))), self.status, headers)
-        kind = _ERROR_TYPES.get(self.status, "invalid_request_error")
-        body = json.dumps({"error": {"code": self.status, "message": str(self), "type": kind}})
+        body = json.dumps({"error": self.details})
         return Response(body, self.status, headers, "application/json")
 
 

@@ -1,16 +1,19 @@
 """The loop of questions and replies."""
 
 import secrets
+from collections.abc import Callable
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
-from memproxy.dialects.reply import Reply
+from memcommon.commands import is_forget_receipt, parse_command
+from memproxy.dialects.completions import CompletionReply
 from memproxy.memchat.link import Failed, Link
 from memproxy.memchat.screen import Screen
-from memproxy.memory.transcript_file import write_transcript
-from memproxy.pipeline.commands import parse_command
-from memproxy.prompt.chat import Message
+from memproxy.memory.transcript_file import TranscriptFile
+from memproxy.prompt.history import is_private
+from memproxy.prompt.messages import Message
+from memstore.errors import StoreUnavailable
 
 HELP = "Ctrl-C stops a reply, /new starts a new conversation, and /quit or Ctrl-D leaves."
 
@@ -41,34 +44,44 @@ class TerminalChat:
 
     def _begin(self) -> None:
         name = f"memchat-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}.json"
-        self._path = self._folder / name if self._folder else None
-        self._history: list[Message] = []  # what the model is sent
-        self._transcript: list[Message] = []  # the same, and the questions that got no answer
+        self._transcript = TranscriptFile(self._folder / name) if self._folder else None
+        self._history: list[Message] = []
 
     def _end(self) -> None:
-        if self._path and self._path.exists():
-            self._screen.note(f"The transcript is {self._path}")
+        if self._transcript and self._transcript.path.exists():
+            self._screen.note(f"The transcript is {self._transcript.path}")
 
     def _take(self, typed: str) -> None:
-        question = {"role": "user", "content": typed}
         if typed == "/new":
             self._end()
             self._begin()
         elif typed == "/help":
             self._screen.note(HELP)
         elif parse_command(typed):
-            # It is kept nowhere: in the history or the transcript, its text would outlive a forget.
-            self._ask([question])
+            self._command(typed)
         elif typed:
-            self._record(question)
-            if text := self._ask([*self._history, question]):
-                answer = {"role": "assistant", "content": text}
-                self._history += [question, answer]
-                self._record(answer)
+            self._converse(typed)
+
+    def _command(self, typed: str) -> None:
+        # It is kept nowhere: in the history or the transcript, its text would outlive a forget.
+        receipt = self._ask([*self._history, {"role": "user", "content": typed}])
+        if self._history and is_forget_receipt(receipt):
+            self._screen.note("This starts a new conversation, since the last one may repeat what was forgotten.")
+            self._take("/new")
+
+    def _converse(self, typed: str) -> None:
+        question = {"role": "user", "content": typed}
+        if not self._history and is_private(typed):
+            self._transcript = None
+        self._record(TranscriptFile.add_question, typed)
+        text = self._ask([*self._history, question])
+        if text:
+            self._history += [question, {"role": "assistant", "content": text}]
+            self._record(TranscriptFile.add_reply, text)
 
     def _ask(self, messages: list[Message]) -> str:
-        """The reply, whole or as far as the operator let it come. Nothing if it failed."""
-        reply = Reply(streamed=True)
+        """Return the reply, whole or as far as the operator let it come, and nothing if it failed."""
+        reply = CompletionReply(streamed=True)
         try:
             self._screen.status("reading…")
             with closing(self._link.ask(messages, reply)) as pieces:
@@ -91,14 +104,13 @@ class TerminalChat:
             self._screen.note("The model's reply was empty.")
         return reply.text.encode(errors="replace").decode()  # llama-server refuses half of a surrogate pair
 
-    def _record(self, message: Message) -> None:
-        if self._path is None or self._transcript[-1:] == [message]:  # a question asked again after a failure
+    def _record(self, add: Callable[[TranscriptFile, str], None], text: str) -> None:
+        if self._transcript is None:
             return
-        self._transcript.append(message)
         try:
-            write_transcript(self._path, self._transcript)
-        except OSError as error:
-            self._fail(f"the transcript {self._path} was not written: {error.strerror}")
+            add(self._transcript, text)
+        except (OSError, StoreUnavailable) as error:
+            self._fail(f"the transcript {self._transcript.path} was not written: {error}")
 
     def _fail(self, message: str) -> None:
         self.has_failed = True

@@ -9,10 +9,11 @@ import click
 
 from memcommon import VERSION
 from memcommon.profiles import Profile
+from memproxy.http.addresses import authority
 from memproxy.memchat.chat import TerminalChat
 from memproxy.memchat.link import Failed, Link
 from memproxy.memchat.screen import Screen
-from memproxy.options import PORT, authority, key_option, option, profile_option, record_dir_option
+from memproxy.options import PORT, key_option, option, profile_option, record_dir_option
 from memstore.entries import visible
 
 

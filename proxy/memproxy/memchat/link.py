@@ -6,8 +6,9 @@ from collections.abc import Generator, Sequence
 import httpx
 
 from memcommon.client import CHAT_PATH, CONNECT_TIMEOUT
+from memproxy.dialects.completions import CompletionReply
 from memproxy.dialects.reply import Reply
-from memproxy.prompt.chat import Message
+from memproxy.prompt.messages import Message
 
 
 class Failed(Exception):
@@ -59,7 +60,7 @@ class Link:
 
 
 def _refusal(response: httpx.Response) -> str:
-    body = Reply(streamed=False)
+    body = CompletionReply(streamed=False)
     body.feed(response.read())
     body.end()
     advice = (

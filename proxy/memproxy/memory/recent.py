@@ -1,23 +1,33 @@
 """What happened to the last few chats, for the memory page. It lives in memory only."""
 
+import hmac
+import secrets
 from collections import deque
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from memcommon.client import Timings
+from memproxy.prompt.chat import Chat
+from memproxy.prompt.history import for_the_model
+from memproxy.prompt.messages import Message
 from memproxy.prompt.plan import Plan, Reason
 from memproxy.stages.runner import StageRun
 
-MAX_VISITS = 50
+MAX_RECORDS = 50
 MAX_QUESTION_CHARS = 2_000
+IN_PROGRESS = "in progress"
+
+_SALT = secrets.token_bytes(16)  # so that a key confirms no guess at a chat's words
 
 
 @dataclass
 class ChatRecord:
     """One chat request. It names entries by id, so that their text can only come from the store as it is now."""
 
-    kind: str  # a request.Kind, "remember" or "forget"
+    kind: str  # a chat's Kind, "background", or a command's verb
     question: str = ""
+    key: str = ""
+    is_private: bool = False
     tools_dropped: list[str] = field(default_factory=list)
     at: datetime = field(default_factory=lambda: datetime.now(UTC))
     entries: dict[int, Reason] = field(default_factory=dict)
@@ -25,11 +35,14 @@ class ChatRecord:
     shrunk: bool = False  # to fit the context
     stages: list[StageRun] = field(default_factory=list)
     timings: Timings | None = None
-    outcome: str = "in progress"
+    wait_cause: str = ""  # why the model had much to read, in words that quote nothing
+    outcome: str = IN_PROGRESS
     wiped: bool = False  # its free text is gone
 
-    def __post_init__(self) -> None:
-        self.question = self.question[:MAX_QUESTION_CHARS]
+    @classmethod
+    def of(cls, chat: Chat, tools_dropped: list[str]) -> "ChatRecord":
+        question = "" if chat.is_private else chat.question[:MAX_QUESTION_CHARS]
+        return cls(chat.kind, question, _key_of(chat), chat.is_private, tools_dropped)
 
     def note_plan(self, plan: Plan) -> None:
         self.entries = {fact.entry.id: fact.reason for fact in plan.facts if fact.entry}
@@ -46,15 +59,27 @@ class ChatRecord:
         self.stages = [run._replace(output={}, skipped=run.skipped and "skipped") for run in self.stages]
 
 
-class Activity:
+class RecentChats:
     def __init__(self) -> None:
-        self.visits: deque[ChatRecord] = deque(maxlen=MAX_VISITS)  # newest first
+        self.records: deque[ChatRecord] = deque(maxlen=MAX_RECORDS)  # newest first
 
-    def add(self, visit: ChatRecord) -> ChatRecord:
-        self.visits.appendleft(visit)
-        return visit
+    def add(self, record: ChatRecord) -> ChatRecord:
+        self.records.appendleft(record)
+        return record
 
     def wipe(self) -> None:
         """Any question or stage may have repeated what was forgotten, and that text is gone, so none can be checked."""
-        for visit in self.visits:
-            visit.wipe()
+        for record in self.records:
+            record.wipe()
+
+
+def chat_key(messages: list[Message]) -> str:
+    """Return the `key` of the records of the last question among the messages, as a client holds them."""
+    chat = Chat({"messages": messages})
+    if not chat.questions_at:
+        return ""
+    return _key_of(for_the_model(chat))
+
+
+def _key_of(chat: Chat) -> str:
+    return hmac.digest(_SALT, chat.keys[chat.question_at].encode(), "sha256")[:8].hex()

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memcommon.commands import is_receipt, parse_command
-from memproxy.prompt.chat import Message, typed_text
+from memproxy.prompt.messages import Message, typed_text
 from memstore.copies import Copies, chats
 from memstore.errors import StoreUnavailable
 from memstore.store import Revision

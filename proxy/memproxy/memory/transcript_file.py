@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from memcommon.paths import memstore_db
 from memstore.copies import Copies, chats
@@ -50,7 +49,3 @@ class TranscriptFile:
         copies.register("chats", self.path.parent)
         with copies.unless_forgotten_since(self._asked_at) as allowed:
             yield allowed
-
-
-def write_transcript(path: Path, messages: list[dict[str, Any]]) -> None:
-    chats.write(path, {"messages": messages})

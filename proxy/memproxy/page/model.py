@@ -60,7 +60,7 @@ class Model:
     def __init__(self, settings: Settings, memory: Memory, upstream: Upstream) -> None:
         self._upstream = upstream
         self._place = settings.place
-        self._activity = memory.activity
+        self._recent = memory.recent
         self._health: _Errand[Health] = _Errand()
         self._cost: _Errand[tuple[object, Cost]] = _Errand()
 
@@ -86,7 +86,7 @@ class Model:
         return known()
 
     def speed(self) -> Speed:
-        timings: list[Timings] = [visit.timings for visit in self._activity.visits if visit.timings]
+        timings: list[Timings] = [visit.timings for visit in self._recent.records if visit.timings]
         return Speed(
             _rate((one.prompt_n, one.prompt_ms) for one in timings),
             # The first token comes with the prompt, so a reply of one token says nothing about writing.
@@ -107,7 +107,7 @@ class Model:
     async def _ask_cost(self, snapshot: MemoryState, credentials: RawHeaders) -> Cost:
         """One call for the text as a chat gets it: a line of introduction, and then an entry a line."""
         facts = as_facts(snapshot.standing, "standing")
-        text = block_text(Plan(facts)) if self._place == "system" else around(Note(0, facts, ""), self._place)[0]
+        text = block_text(Plan(facts)) if self._place == "system" else around(Note(0, facts), self._place)[0]
         tokens = (await self._upstream.ask("/tokenize", credentials, {"content": text, "with_pieces": True}))["tokens"]
         per_line = _tokens_per_line(token["piece"] for token in tokens)
         return Cost(len(tokens), {entry.id: per_line[line] for line, entry in enumerate(snapshot.standing, 1)})

@@ -39,8 +39,8 @@ class Reports:
         """Newest first. An entry's text is what the store holds now, and None once it may no longer reach a model."""
         memory = self._memory
         await memory.current()  # wipes the visits, if anything has been forgotten
-        ids = set().union(*(visit.entries for visit in memory.activity.visits))
-        visits = [_visit(visit) for visit in memory.activity.visits]
+        ids = set().union(*(visit.entries for visit in memory.recent.records))
+        visits = [_visit(visit) for visit in memory.recent.records]
         texts = {entry.id: entry.text for entry in await asyncio.to_thread(memory.store.get_many, ids) if entry.live}
         for visit in visits:
             visit["entries"] = [

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memcommon import commands as receipts
-from memcommon.commands import Command, Numbers, literal, parse_command, parse_numbers, subject_of
+from memcommon.commands import Command, Numbers, literal, parse_numbers, subject_of
 from memcommon.text import normalize
 from memproxy.pipeline.slips import why_not_a_fact
-from memproxy.prompt.chat import Message, typed_text
 from memstore.dates import in_words, suggested_expiry
 from memstore.entries import MAX_TEXT_CHARS, Entry
 from memstore.errors import ForgetUnfinished, MemstoreError, NoSuchEntry
@@ -18,30 +17,17 @@ from memstore.standing import Standing, StandingSize
 from memstore.store import Filter, Store
 from memstore.wording import count_of
 
-__all__ = ["Command", "Commands", "Result", "parse_command", "without_our_answers"]
-
 SOURCE = "memproxy"
 MAX_LISTED = 20
 MAX_LISTED_BY_MEANING = 5
 OVERVIEW_SIZE = StandingSize(tokens=1_000)
 
 _FILLER_WORDS = {"my", "our", "the", "a", "an"}
-_OPENING = re.compile(r"\*\*(Saved|Already saved|Not saved|Forgotten|Not forgotten|Nothing forgotten|In memory)\*\*")
 
 
 class Result(NamedTuple):
     answer: str  # Markdown, for the operator
     summary: str  # For the log. It holds no entry's text, and nothing typed after `forget:`, which may be a PIN.
-
-
-def without_our_answers(messages: list[Message]) -> list[Message]:
-    """Our answers come back as history, cut to their first words: the rest may quote what has since been forgotten."""
-    cut = list(messages)
-    for at in range(1, len(messages)):
-        opening = messages[at]["role"] == "assistant" and _OPENING.match(typed_text(messages[at]))
-        if opening and parse_command(typed_text(messages[at - 1])):
-            cut[at] = {"role": "assistant", "content": f"{opening[1]}."}
-    return cut
 
 
 class Commands:

@@ -1,6 +1,7 @@
 """Removes the tools that the operator does not want the model to be offered."""
 
 import logging
+from dataclasses import replace
 from typing import Any
 
 from memproxy.prompt.chat import Chat
@@ -16,9 +17,9 @@ class ToolFilter:
         self._logged: set[tuple[str, ...]] = set()
 
     def apply(self, chat: Chat) -> tuple[Chat, list[str]]:
-        """The chat without the unwanted tools, and their names."""
-        tools = chat.body.get("tools")
-        if not tools or not isinstance(tools, list):
+        """Return the chat without the unwanted tools, and their names."""
+        tools = chat.tools
+        if not tools:
             return chat, []
         kept = [tool for tool in tools if not self._is_unwanted(tool)]
         dropped = [_field(tool, "name") for tool in tools if self._is_unwanted(tool)]
@@ -32,7 +33,7 @@ class ToolFilter:
         if not kept:
             del body["tools"]
             body.pop("parallel_tool_calls", None)
-        return Chat(body), dropped
+        return replace(chat, body=body), dropped
 
     def _is_unwanted(self, tool: Any) -> bool:
         about = f"{_field(tool, 'name')}\n{_field(tool, 'description')}".casefold()

@@ -1,41 +1,51 @@
-"""Reads a chat request, and tells what kind it is."""
+"""A chat request, in the shape of OpenAI's chat completions whichever dialect it came in."""
 
-import json
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
-from memproxy.http.errors import ProxyError
+from memproxy.prompt.messages import Message, has_media, is_system, texts_of, typed_text, without_native
 
-Message = dict[str, Any]
-
-CHAT_PATHS = ("/v1/chat/completions", "/chat/completions")
-MAX_NESTING = 100
-
-_TITLE_PROMPT = "Based on the following interaction, generate a short, concise title"
-_ATTACHMENT = "\n\n--- "  # the page heads each attached file, PDF or paste "--- File: name ---" or the like
+# Beside the messages, only these fields of a request change the prompt that the server's template makes of it.
+TEMPLATE_FIELDS = ("model", "tools", "tool_choice", "parallel_tool_calls", "chat_template_kwargs", "reasoning_effort")
+_CONTINUATION_FIELDS = ("continue_final_message", "add_generation_prompt")
 
 
 class Kind(StrEnum):
     QUESTION = "question"
     FOLLOW_UP = "follow-up"  # a tool's result, or Continue
     PRE_ENCODE = "pre-encode"
-    TITLE = "title"
 
 
 @dataclass(frozen=True)
 class Chat:
     body: dict[str, Any]
+    is_private: bool = False
+    just_saved: tuple[int, ...] = ()  # the entries that `remember:` saved since the question before the latest
 
     @property
     def messages(self) -> list[Message]:
         messages: list[Message] = self.body["messages"]
         return messages
 
+    @property
+    def plain_messages(self) -> list[Message]:
+        return [without_native(message) for message in self.messages]
+
+    @property
+    def tools(self) -> list[Any]:
+        tools = self.body.get("tools")
+        return tools if isinstance(tools, list) else []
+
     @cached_property
+    def questions_at(self) -> list[int]:
+        return [at for at, message in enumerate(self.messages) if message["role"] == "user"]
+
+    @property
     def question_at(self) -> int:
-        return next(at for at in reversed(range(len(self.messages))) if self.messages[at]["role"] == "user")
+        return self.questions_at[-1]
 
     @cached_property
     def question(self) -> str:
@@ -43,98 +53,80 @@ class Chat:
 
     @property
     def previous_question(self) -> str:
-        earlier = reversed(self.messages[: self.question_at])
-        return next((typed_text(message) for message in earlier if message["role"] == "user"), "")
+        if len(self.questions_at) < 2:
+            return ""
+        return typed_text(self.messages[self.questions_at[-2]])
 
     @cached_property
     def kind(self) -> Kind:
         if self.body.get("n_predict") == 0:
             return Kind.PRE_ENCODE
-        if self.messages[-1]["role"] != "user":
-            return Kind.FOLLOW_UP
-        if self.question.startswith(_TITLE_PROMPT) and all(map(is_system, self.messages[:-1])):
-            return Kind.TITLE
-        return Kind.QUESTION
+        # Some front ends add a system message after the question.
+        if all(map(is_system, self.messages[self.question_at + 1 :])):
+            return Kind.QUESTION
+        return Kind.FOLLOW_UP
 
     @cached_property
-    def is_all_text(self) -> bool:
-        contents = [content for message in self.messages if isinstance(content := message.get("content"), list)]
-        return all(is_text(part) for content in contents for part in content)
+    def has_media(self) -> bool:
+        return any(map(has_media, self.messages))
 
     @cached_property
-    def prefixes(self) -> list[int]:
-        """For each message, a key that stands for the conversation up to and including it."""
-        keys, key = [], 0
+    def texts(self) -> list[str]:
+        """All that was written in the chat, by anyone."""
+        texts = []
         for message in self.messages:
-            content = message.get("content") or ""
-            key = hash((key, message["role"], content if isinstance(content, str) else json.dumps(content)))
-            keys.append(key)
+            texts += texts_of(message)
+            texts += [str(message[field]) for field in ("reasoning_content", "tool_calls") if message.get(field)]
+        return texts
+
+    @cached_property
+    def length(self) -> int:
+        return sum(map(len, self.texts))
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """For each message, a key that stands for the conversation up to and including it, in any process."""
+        keys = []
+        digest = hashlib.blake2b(digest_size=8)
+        for message in self.messages:
+            # A system message may hold a clock, and the conversation is the same for all that.
+            said = "" if is_system(message) else typed_text(message).strip()
+            digest.update(f"{message['role']} {len(said)} {said}".encode(errors="replace"))
+            keys.append(digest.hexdigest())
         return keys
 
     def with_messages(self, messages: list[Message]) -> "Chat":
-        return Chat(self.body | {"messages": messages})
+        return replace(self, body=self.body | {"messages": messages})
+
+    def with_question(self, content: Any) -> "Chat":
+        return self.with_messages([*self.messages, {"role": "user", "content": content}])
 
     def with_reply(self, text: str, reasoning: str = "") -> "Chat":
-        """The conversation as the client will hold it after this reply."""
+        """Return the conversation as the client will hold it after this reply."""
         earlier = self.messages
         if earlier[-1]["role"] == "assistant":
             *earlier, begun = earlier
             # Some builds repeat what they were asked to continue, and some do not.
-            text = text if text.startswith(typed_text(begun)) else typed_text(begun) + text
-        reply = {"role": "assistant", "content": text} | ({"reasoning_content": reasoning} if reasoning else {})
+            if not text.startswith(typed_text(begun)):
+                text = typed_text(begun) + text
+        reply = {"role": "assistant", "content": text}
+        if reasoning:
+            reply["reasoning_content"] = reasoning
         return self.with_messages([*earlier, reply])
 
+    def as_history(self) -> "Chat":
+        """Return only what the conversation's next prompt will be made from."""
+        body = {field: self.body[field] for field in TEMPLATE_FIELDS if field in self.body}
+        if self.tools:
+            body["tools"] = [without_native(tool) for tool in self.tools]
+        return Chat(body | {"messages": self.plain_messages}, self.is_private)
 
-def parse_chat(raw: bytes) -> Chat | None:
-    """None for a body that is not a normal chat, which is then llama-server's to judge."""
-    too_deep = ProxyError(400, f"The request's JSON is nested deeper than the proxy's limit of {MAX_NESTING} levels.")
-    try:
-        body = json.loads(raw)
-    except RecursionError:
-        raise too_deep from None
-    except ValueError:
-        return None
-    if _is_too_deep(body):
-        raise too_deep
-    messages = body.get("messages") if isinstance(body, dict) else None
-    if isinstance(messages, list) and all(map(_is_message, messages)) and any(m["role"] == "user" for m in messages):
-        return Chat(body)
-    return None
+    def opening(self) -> "Chat":
+        """Return what a new chat from the same client has before its first question."""
+        history = self.as_history()
+        return history.with_messages([message for message in history.messages[:1] if is_system(message)])
 
-
-def typed_text(message: Message) -> str:
-    """What the person typed, without attachments."""
-    content = message.get("content") or ""
-    if isinstance(content, str):
-        return content
-    return "\n".join(part["text"] for part in content if is_text(part) and not part["text"].startswith(_ATTACHMENT))
-
-
-def is_text(part: Any) -> bool:
-    return isinstance(part, dict) and part.get("type") == "text" and isinstance(part.get("text"), str)
-
-
-def is_system(message: Message) -> bool:
-    return message["role"] in ("system", "developer")
-
-
-def _is_message(value: Any) -> bool:
-    return (
-        isinstance(value, dict)
-        and isinstance(value.get("role"), str)
-        and isinstance(value.get("content"), (str, list, type(None)))
-    )
-
-
-def _is_too_deep(body: Any) -> bool:
-    level: list[Any] = [[body]]
-    for _ in range(MAX_NESTING + 1):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if type(parent) is dict else parent)
-            if type(child) is dict or type(child) is list
-        ]
-        if not level:
-            return False
-    return True
+    def for_template(self) -> dict[str, Any]:
+        """Return the body with which llama-server's /apply-template gives this request's prompt."""
+        continuation = {field: self.body[field] for field in _CONTINUATION_FIELDS if field in self.body}
+        return self.as_history().body | continuation

@@ -1,10 +1,11 @@
 """Decides what is added to a conversation, and where. Pure functions of what was added before and of the memory."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from memcommon.profiles import Place
 from memstore.entries import Entry
+from memstore.recall.lines import fact_lines
 
 Reason = Literal["standing", "new", "recalled", "stage"]
 
@@ -25,11 +26,16 @@ class Findings(NamedTuple):
 
 
 class Note(NamedTuple):
-    """What goes beside one question."""
+    """What goes beside one question. Whatever depends on the question follows it, so a draft can be read as it grows."""
 
     at: int
-    facts: tuple[Fact, ...]
-    context: str
+    before: tuple[Fact, ...] = ()
+    after: tuple[Fact, ...] = ()
+    context: str = ""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.before or self.after or self.context)
 
 
 class Plan(NamedTuple):
@@ -39,83 +45,113 @@ class Plan(NamedTuple):
 
     @property
     def facts(self) -> list[Fact]:
-        return [*self.block, *(fact for note in self.notes for fact in note.facts)]
+        facts = list(self.block)
+        for note in self.notes:
+            facts += note.before + note.after
+        return facts
 
     @property
     def entries(self) -> list[Entry]:
-        return [*(fact.entry for fact in self.facts if fact.entry), *self.findings.recalled]
+        return [fact.entry for fact in self.facts if fact.entry]
 
     @property
     def has_stage_text(self) -> bool:
         return self.findings.memory is not None or any(note.context for note in self.notes)
 
+    def up_to(self, at: int) -> "Plan":
+        """Return the plan for the messages before index `at`."""
+        return self._replace(notes=tuple(note for note in self.notes if note.at < at))
 
-def as_facts(entries: Iterable[Entry], reason: Reason) -> tuple[Fact, ...]:
-    return tuple(Fact(f"- {entry.text}", reason, entry) for entry in entries)
+
+def as_facts(entries: Sequence[Entry], reason: Reason, *, sent: Sequence[Entry] = ()) -> tuple[Fact, ...]:
+    """Give a line to each entry that is not among those `sent` earlier in the same prompt."""
+    sent_ids = {entry.id for entry in sent}
+    unsent = [entry for entry in entries if entry.id not in sent_ids]
+    lines = fact_lines(unsent, sent=sent)
+    return tuple(Fact(line, reason, entry) for line, entry in zip(lines, unsent, strict=True))
 
 
 def as_text(facts: Iterable[Fact]) -> str:
     return "\n".join(fact.line for fact in facts)
 
 
-def make_plan(place: Place, earlier: Plan | None, at: int, standing: Sequence[Entry], findings: Findings) -> Plan:
-    """The plan for the question at index `at`. With `system`, it adds to the earlier one and changes none of it."""
-    standing_ids = {entry.id for entry in standing}
-    base = as_facts(standing, "standing")
-    beside = as_facts((entry for entry in findings.recalled if entry.id not in standing_ids), "recalled")
+def memory_text(standing: Sequence[Entry], findings: Findings) -> str:
+    """Return the `memory` of a stage's work order."""
     if findings.memory is not None:
-        base, beside = _as_replaced(findings.memory, base, beside)
+        return findings.memory
+    return as_text(as_facts(standing, "standing") + as_facts(findings.recalled, "recalled", sent=standing))
 
-    notes = [note for note in earlier.notes if note.at < at] if earlier else []
-    block: tuple[Fact, ...]
-    if place == "user":
-        block, notes, beside = (), [], base + beside
-    elif earlier is None or earlier.findings.memory is not None or findings.memory is not None:
+
+def make_plan(place: Place, earlier: Plan | None, at: int, standing: Sequence[Entry], findings: Findings) -> Plan:
+    """Plan for the question at index `at`. With `system`, the plan adds to the earlier one and changes none of it."""
+    if earlier is None or place == "user":
+        return _fresh_plan(place, at, standing, findings)
+    earlier = earlier.up_to(at)
+    if earlier.findings.memory is not None or findings.memory is not None:
         # A stage's memory stands in for every entry, and for its own question only.
-        block, notes = base, [note._replace(facts=()) for note in notes if note.context]
-    else:
-        block = earlier.block
-        sent = {fact.line for fact in Plan(block, tuple(notes)).facts}
-        wanted = (*(fact._replace(reason="new") for fact in base if fact.line not in sent), *beside)
-        beside = tuple(fact for fact in wanted if fact.line not in sent)
-    if beside or findings.context:
-        notes.append(Note(at, beside, findings.context))
-    return Plan(block, tuple(notes), findings)
+        plan = _fresh_plan(place, at, standing, findings)
+        contexts = [Note(note.at, context=note.context) for note in earlier.notes if note.context]
+        return plan._replace(notes=(*contexts, *plan.notes))
+    new = as_facts(standing, "new", sent=earlier.entries)
+    recalled = as_facts(findings.recalled, "recalled", sent=[*earlier.entries, *standing])
+    return _with_note(earlier._replace(findings=findings), Note(at, new, recalled, findings.context))
 
 
-def plans_by_size(
-    place: Place, earlier: Plan | None, at: int, standing: Sequence[Entry], findings: Findings
-) -> Iterator[Plan]:
-    """The plan, and then ever smaller ones for a context that it would overflow. The last adds nothing."""
-    plan = make_plan(place, earlier, at, standing, findings)
-    yield plan
-    for fewer, less in _ever_less(standing, findings):
-        smaller = make_plan(place, None, at, fewer, less)
-        if (smaller.block, smaller.notes) != (plan.block, plan.notes):
-            yield (plan := smaller)
+def without_retracted(plan: Plan, live: Collection[tuple[int, str]]) -> Plan | None:
+    """Keep only the entries whose id and text are `live`, and no stage's text, which may derive from anything.
+
+    The result is None if the block is affected, since the whole prompt must then be read again anyway.
+    """
+
+    def keep(facts: tuple[Fact, ...]) -> tuple[Fact, ...]:
+        return tuple(fact for fact in facts if fact.entry and (fact.entry.id, fact.entry.text) in live)
+
+    if plan.findings.memory is not None or keep(plan.block) != plan.block:
+        return None
+    pruned = Plan(plan.block)
+    for note in plan.notes:
+        pruned = _with_note(pruned, Note(note.at, keep(note.before), keep(note.after)))
+    recalled = tuple(entry for entry in plan.findings.recalled if (entry.id, entry.text) in live)
+    return pruned._replace(findings=Findings(recalled))
 
 
-def _ever_less(standing: Sequence[Entry], findings: Findings) -> Iterator[tuple[Sequence[Entry], Findings]]:
-    yield standing, findings
-    yield standing, findings._replace(context="")
-    yield standing, findings._replace(context="", recalled=())
-    if findings.memory is None:
-        ranked = sorted(standing, key=lambda entry: (entry.kind == "correction", entry.importance, entry.id))
-        while ranked := ranked[(len(ranked) + 2) // 3 :]:
-            yield sorted(ranked), Findings()
-    else:
-        lines = findings.memory.split("\n")
-        while lines := lines[: len(lines) * 2 // 3]:
-            yield (), Findings(memory="\n".join(lines))
-    yield (), Findings()
+def can_open_a_chat(plan: Plan, standing: Sequence[Entry]) -> bool:
+    """Say whether a block that has been read still serves a new chat, with the newest entries beside its question.
+
+    A fresh block would be read again from its first change on, and so would the tools that follow it.
+    """
+    in_block = {entry.id for entry in plan.entries}
+    wanted = {entry.id for entry in standing}
+    added = wanted - in_block
+    if not added:
+        return in_block == wanted
+    are_few = 4 * len(added) <= len(in_block)
+    # Anything but a few new entries that have pushed others out was the operator's choice, and must show at once.
+    return are_few and min(added) > max(in_block) and len(in_block - wanted) <= 2 * len(added)
 
 
-def _as_replaced(
-    memory: str, standing: tuple[Fact, ...], recalled: tuple[Fact, ...]
-) -> tuple[tuple[Fact, ...], tuple[Fact, ...]]:
-    """A stage's memory, apart from the recalled lines that it kept, which still belong beside the question."""
-    known = {fact.line: fact for fact in standing + recalled}
-    facts = [known.get(line) or Fact(line, "stage") for line in memory.split("\n")] if memory.strip() else []
+def _fresh_plan(place: Place, at: int, standing: Sequence[Entry], findings: Findings) -> Plan:
+    base = as_facts(standing, "standing")
+    recalled = as_facts(findings.recalled, "recalled", sent=standing)
+    if findings.memory is not None:
+        base, recalled = _as_replaced(findings.memory, base + recalled)
+    if place == "user":
+        return _with_note(Plan(findings=findings), Note(at, base, recalled, findings.context))
+    return _with_note(Plan(base, findings=findings), Note(at, (), recalled, findings.context))
+
+
+def _with_note(plan: Plan, note: Note) -> Plan:
+    if note.is_empty:
+        return plan
+    return plan._replace(notes=(*plan.notes, note))
+
+
+def _as_replaced(memory: str, given: tuple[Fact, ...]) -> tuple[tuple[Fact, ...], tuple[Fact, ...]]:
+    """Split a stage's memory from the recalled lines that it kept, which still belong after the question."""
+    if not memory.strip():
+        return (), ()
+    known = {fact.line: fact for fact in given}
+    facts = [known.get(line) or Fact(line, "stage") for line in memory.split("\n")]
     return (
         tuple(fact for fact in facts if fact.reason != "recalled"),
         tuple(fact for fact in facts if fact.reason == "recalled"),

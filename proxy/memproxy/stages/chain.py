@@ -40,11 +40,11 @@ class Outcome:
     runs: list[StageRun] = field(default_factory=list)
 
 
-def _no_guard() -> AbstractContextManager[bool]:
+def no_guard() -> AbstractContextManager[bool]:
     return nullcontext(True)
 
 
-def run_chain(stages: Iterable[Stage], order: WorkOrder, cancelled: Event, guard: Guard = _no_guard) -> Outcome:
+def run_chain(stages: Iterable[Stage], order: WorkOrder, cancelled: Event, guard: Guard = no_guard) -> Outcome:
     """Each stage gets `order` as the stages before it have left it."""
     outcome = Outcome(results=order.results)
     for stage in stages:

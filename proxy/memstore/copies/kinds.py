@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from memstore.copies import chats, hot_words, log_files, proposals
+from memstore.copies import chats, hot_words, log_files, proposals, snapshots
 from memstore.copies.forgotten import Forgotten
 
 
@@ -21,4 +21,5 @@ KINDS = {
     "chats": Kind(chats.default_place, chats.forget),
     "proposals": Kind(proposals.default_place, proposals.forget),
     "hot words": Kind(hot_words.default_place, hot_words.forget),
+    "snapshots": Kind(snapshots.default_place, snapshots.forget),
 }

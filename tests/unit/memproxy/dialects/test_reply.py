@@ -4,7 +4,7 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memproxy.dialects.reply import Reply
+from memproxy.dialects.completions import CompletionReply
 from tests.support.fake_llama import event, events
 
 ANY_JSON = st.recursive(
@@ -17,7 +17,7 @@ ANY_JSON = st.recursive(
 
 
 def collected(*chunks, streamed=True):
-    reply = Reply(streamed=streamed)
+    reply = CompletionReply(streamed=streamed)
     for chunk in chunks:
         reply.feed(chunk)
     reply.end()
@@ -27,7 +27,7 @@ def collected(*chunks, streamed=True):
 @given(st.lists(st.text()), st.lists(st.integers(0, 600)), st.sampled_from([b"\n", b"\r\n"]))
 def test_the_text_is_the_same_however_the_bytes_are_cut(words, cuts, newline):
     stream = b": ping\n\n".join([*(event({"content": word}) for word in words), *events("")]).replace(b"\n", newline)
-    reply = Reply(streamed=True)
+    reply = CompletionReply(streamed=True)
     as_it_came = [reply.feed(stream[start:end]) for start, end in pairwise([0, *sorted(cuts), None])]
     assert "".join(as_it_came) == reply.text == "".join(words)
     assert (reply.complete, reply.timings.prompt_n, reply.size) == (True, 12, len(stream))

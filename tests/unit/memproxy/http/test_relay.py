@@ -9,7 +9,7 @@ import httpx
 import openai
 import pytest
 
-from memproxy.http.relay import MAX_REQUEST_BYTES
+from memproxy.http.bodies import MAX_REQUEST_BYTES
 from tests.support.fake_llama import CHAT, error, event, events
 from tests.support.proxy import running_proxy, user
 

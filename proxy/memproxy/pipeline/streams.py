@@ -1,0 +1,79 @@
+"""Newer llama-servers let a client leave a reply and fetch the rest by byte offset, or stop it with a request."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import Any, NamedTuple
+
+from starlette.datastructures import QueryParams
+
+from memproxy.dialects.reply import Reply
+from memproxy.http.relay import Exchange, until_interrupted
+from memproxy.pipeline.request import Request
+from memproxy.pipeline.turn import Turn
+
+STREAM_PATH = "/v1/stream"
+MAX_WAITING = 16
+MAX_WAITING_BYTES = 2**20  # each, since a chat that waits to be resumed is outside the budget for bodies
+
+
+class _Waiting(NamedTuple):
+    reply: Reply
+    when_complete: Callable[[], None]
+
+
+class Streams:
+    def __init__(self) -> None:
+        self._waiting: dict[str, _Waiting] = {}
+        self._stops: dict[str, asyncio.Event] = {}
+
+    async def unless_stopped(self, turn: Turn, step: Callable[[Turn], Coroutine[Any, Any, None]]) -> bool:
+        """Take a step that comes before the server knows of the chat. Say whether the client let it finish."""
+        stream_id = turn.request.stream_id
+        if not stream_id:
+            await step(turn)
+            return True
+        stop = self._stops[stream_id] = asyncio.Event()
+        try:
+            return await until_interrupted(step(turn), stop.wait())
+        finally:
+            if self._stops.get(stream_id) is stop:
+                del self._stops[stream_id]
+
+    async def stop(self, exchange: Exchange) -> None:
+        stream_id = QueryParams(exchange.scope["query_string"]).get("conv_id", "")
+        if stream_id in self._stops:
+            self._stops[stream_id].set()
+        self._waiting.pop(stream_id, None)
+        await exchange.relay(await exchange.forward())
+
+    def await_resumption(self, request: Request, reply: Reply, when_complete: Callable[[], None]) -> None:
+        if request.stream_id and not request.chat.is_private and len(request.exchange.body) <= MAX_WAITING_BYTES:
+            self._waiting[request.stream_id] = _Waiting(reply, when_complete)
+        if len(self._waiting) > MAX_WAITING:
+            del self._waiting[next(iter(self._waiting))]
+
+    async def resume(self, exchange: Exchange) -> None:
+        """Relay the rest of a reply, and collect the part that we have not seen."""
+        query = QueryParams(exchange.scope["query_string"])
+        stream_id = query.get("conv_id", "")
+        start = query.get("from", "0")
+        response = await exchange.forward()
+        waiting = self._waiting.get(stream_id)
+        is_offset = start.isdecimal() and len(start) < 20
+        if not waiting or response.status_code != 200 or not is_offset:
+            return await exchange.relay(response)
+        reply = waiting.reply
+        position = int(start)
+
+        def collect(chunk: bytes) -> None:
+            nonlocal position
+            if position <= reply.size:
+                reply.feed(chunk[reply.size - position :])
+            position += len(chunk)
+
+        try:
+            return await exchange.relay(response, collect)
+        finally:
+            if reply.complete and self._waiting.get(stream_id) is waiting:
+                del self._waiting[stream_id]
+                waiting.when_complete()
