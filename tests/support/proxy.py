@@ -61,7 +61,7 @@ class Proxy:
         self.store = Store(memdir / "memstore.db")
         self.client = client
         self._console = log_path
-        self._lines_cleared = 0
+        self._console_cleared = 0
 
     @property
     def console(self):
@@ -69,10 +69,13 @@ class Proxy:
 
     @property
     def log(self):
-        """The log file, with the operator's text. A thread writes it, so use `wait_for_log` for the newest lines."""
-        files = sorted(self.memdir.glob("logs/*.log"))
-        lines = "".join(file.read_text(errors="replace") for file in files).splitlines(keepends=True)
-        return "".join(lines[self._lines_cleared :])
+        """The console, and then the lines with the operator's text, for the newest of which one has to wait."""
+        text_lines = [line for line in self.log_file.splitlines(keepends=True) if line[20:].startswith("| ")]
+        return self.console[self._console_cleared :] + "".join(text_lines)
+
+    @property
+    def log_file(self):
+        return "".join(file.read_text(errors="replace") for file in sorted(self.memdir.glob("logs/*.log")))
 
     def settle(self):
         """Wait until the model has read all that it will read ahead."""
@@ -80,8 +83,9 @@ class Proxy:
 
     def clear_log(self):
         assert "Traceback" not in self.console, self.console
-        self._lines_cleared = 0
-        self._lines_cleared = self.log.count("\n")
+        self._console_cleared = len(self.console)
+        for file in self.memdir.glob("logs/*.log"):
+            file.write_text("")
 
     def ask(self, messages, **fields):
         return ask(self.client, messages, **fields)

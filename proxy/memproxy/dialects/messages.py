@@ -85,7 +85,7 @@ class Messages(Dialect):
         }
 
     def answer_stream(self, chat: Chat, text: str) -> str:
-        begun = self.answer(chat, text) | {"content": [], "stop_reason": None}
+        begun: Json = self.answer(chat, text) | {"content": [], "stop_reason": None}
         ending = {"stop_reason": "end_turn", "stop_sequence": None}
         events: list[Json] = [
             {"type": "message_start", "message": begun},

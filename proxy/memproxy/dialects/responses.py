@@ -101,7 +101,7 @@ class Responses(Dialect):
         response = self.answer(chat, text)
         (item,) = response["output"]
         (part,) = item["content"]
-        begun = response | {"status": "in_progress", "output": [], "usage": None}
+        begun: Json = response | {"status": "in_progress", "output": [], "usage": None}
         begun_item = item | {"status": "in_progress", "content": []}
         where = {"item_id": item["id"], "output_index": 0, "content_index": 0}
         events: list[Json] = [

@@ -37,7 +37,7 @@ class Upstream:
         self._transport = httpx.AsyncHTTPTransport(verify=False, limits=limits, trust_env=False)
 
     async def open(self, method: str, target: bytes, headers: RawHeaders, body: bytes = b"") -> httpx.Response:
-        """Return the response, with its body unread. Only connecting has a time limit: a model may be silent for an hour."""
+        """Return the response, with its body unread. Only connecting has a time limit, since a model is slow."""
         extensions = {"target": target, "timeout": {"connect": CONNECT_SECONDS}}
         request = httpx.Request(method, self._url, headers=headers, content=body, extensions=extensions)
         try:

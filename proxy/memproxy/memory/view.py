@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ from memstore.standing import Standing
 from memstore.store import Filter, Revision, Store
 
 log = logging.getLogger(__name__)
+
+RETRY_SECONDS = 60  # for a forget that could not be finished
 
 
 class MemoryState(NamedTuple):
@@ -47,6 +50,7 @@ class Memory:
         self._conversations = conversations
         self._lock = asyncio.Lock()
         self._forget_problem = ""
+        self._retry_at = 0.0
         self.last_seen = self._read(None)
         self._log_count()
 
@@ -108,7 +112,8 @@ class Memory:
     def _read(self, known: MemoryState | None) -> MemoryState:
         # The revision is read first, so a change that slips in between is seen as one at the next look.
         revision = self.store.revision()
-        if known is None or self._forget_problem or revision.last_forget != known.revision.last_forget:
+        is_time_to_retry = bool(self._forget_problem) and time.monotonic() > self._retry_at
+        if known is None or is_time_to_retry or revision.last_forget != known.revision.last_forget:
             self._finish_forgets()
         if known and revision == known.revision:
             return known
@@ -121,6 +126,7 @@ class Memory:
             if str(error) != self._forget_problem:
                 log.warning("WARNING: %s", error)
             self._forget_problem = str(error)
+            self._retry_at = time.monotonic() + RETRY_SECONDS
         else:
             self._forget_problem = ""
 

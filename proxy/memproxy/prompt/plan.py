@@ -26,7 +26,7 @@ class Findings(NamedTuple):
 
 
 class Note(NamedTuple):
-    """What goes beside one question. Whatever depends on the question follows it, so a draft can be read as it grows."""
+    """What goes beside one question. What depends on the question follows it, so a draft can be read as it grows."""
 
     at: int
     before: tuple[Fact, ...] = ()

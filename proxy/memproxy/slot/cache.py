@@ -61,7 +61,7 @@ class PromptCache:
 
     @property
     def slot_to_name(self) -> int | None:
-        """Snapshots go through one slot. Without them the server should choose, since only then it uses its RAM cache."""
+        """Snapshots go through one slot. Without them the server must choose, or it would not use its RAM cache."""
         if self._snapshots.are_on and self._server.run.slots > 1:
             return SLOT
         return None

@@ -8,7 +8,8 @@ from tests.support.proxy import running_proxy
 
 @pytest.fixture(scope="module")
 def _shared():
-    with fake_llama() as llama, running_proxy(llama.port, "--no-read-ahead") as proxy:
+    with fake_llama() as llama, running_proxy(llama.port, "--no-read-ahead", "--refresh", 3600) as proxy:
+        proxy.settle()
         yield llama, proxy
 
 

@@ -30,12 +30,12 @@ def test_the_profiles_give_the_defaults(settings_from):
     big, small = settings_from(), settings_from("--profile", "05b")
     assert (big.host, big.listen_port, big.upstream_port, big.place) == ("127.0.0.1", 8090, 8080, "system")
     assert (small.listen_port, small.upstream_port, small.place) == (8091, 8081, "user")
-    assert (big.limit, big.refresh, big.quiet, big.record, big.read_ahead) == (20, 5, False, False, True)
+    assert (big.limit, big.refresh, big.quiet, big.record, big.read_ahead) == (None, 5, False, False, True)
 
 
 def test_a_flag_beats_a_variable_and_an_empty_variable_is_unset(settings_from):
     settings = settings_from("--place", "user", MEMPROXY_PLACE="system", MEMPROXY_LIMIT="", MEMPROXY_READ_AHEAD="false")
-    assert (settings.place, settings.limit, settings.read_ahead) == ("user", 20, False)
+    assert (settings.place, settings.limit, settings.read_ahead) == ("user", None, False)
 
 
 @pytest.mark.parametrize(
@@ -81,9 +81,9 @@ def test_the_log_gives_the_start_the_address_the_count_and_the_stop(start, stop)
     proxy.wait_for_log("memory: 1 approved")
     proxy.process.send_signal(stop)
     assert proxy.process.wait(30) == 0
-    assert proxy.log.count("qwen_memproxy 2.") == 1
+    assert proxy.log.count("qwen_memproxy 3.") == 1
     assert f"{proxy.url}/memory" in proxy.log
-    assert proxy.log.endswith("stopped\n")
+    assert proxy.console.endswith("stopped\n")
 
 
 def test_a_stop_does_not_wait_for_a_reply_and_the_client_sees_it_fail(start):

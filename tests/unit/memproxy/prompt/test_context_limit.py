@@ -24,13 +24,23 @@ def test_when_the_server_refuses_the_least_important_facts_go_first(proxy, llama
     assert "the context would overflow" in proxy.log
 
 
-@pytest.mark.parametrize(("question", "status"), [("x" * 380, 200), ("x" * 400, 400)])
-def test_only_the_chats_own_size_can_make_it_fail(proxy, llama, question, status):
-    proxy.store.load(FACTS)
+@pytest.mark.parametrize(("size", "status"), [(380, 200), (400, 400)])
+def test_ordinary_entries_never_make_a_chat_fail(proxy, llama, size, status):
+    proxy.store.load(FACTS[1:])
     llama.routes[CHAT] = refusing_past(400)
-    response = proxy.client.post(CHAT, json={"messages": [user(question)]})
-    assert (response.status_code, llama.chats[-1]["messages"]) == (status, [user(question)])
+    response = proxy.client.post(CHAT, json={"messages": [user("x" * size)]})
+    assert (response.status_code, llama.chats[-1]["messages"]) == (status, [user("x" * size)])
     assert (response.json() == OVERFLOW) == (status == 400)
+
+
+@pytest.mark.parametrize("vital", [FACTS[0], Draft("My surname has two Ls", kind="correction")])
+def test_a_chat_fails_with_the_cause_rather_than_lose_a_vital_entry(proxy, llama, vital):
+    proxy.store.load([vital, *FACTS[1:]])
+    llama.routes[CHAT] = refusing_past(400)
+    error = proxy.client.post(CHAT, json={"messages": [user("x" * 380)]}).json()["error"]
+    assert (error["code"], error["type"]) == (400, "exceed_context_size_error")
+    assert "Start a new chat" in error["message"]
+    assert all(vital.text in str(chat) for chat in llama.chats)
 
 
 def test_room_is_left_for_the_reply(start):

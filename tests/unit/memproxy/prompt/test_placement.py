@@ -83,7 +83,7 @@ def test_a_body_that_is_not_a_normal_chat_is_forwarded_untouched(proxy, llama, b
     assert "chat request: not a normal chat body" in proxy.log
 
 
-@pytest.mark.parametrize("path", [f"{CHAT}/control", "/v1/messages", "/completion"])
+@pytest.mark.parametrize("path", [f"{CHAT}/control", "/completion"])
 def test_no_other_route_is_changed(proxy, llama, path):
     proxy.store.add(Draft("I like tea"))
     proxy.client.post(path, json={"messages": [user("remember: no")]})
