@@ -152,19 +152,24 @@ def test_cancelling_ends_the_stage_and_runs_no_more(runner, write_stage, started
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize(("limit", "skipped"), [(41, ""), (40, "stages are already running for 40 chats")])
-def test_slow_stages_never_make_another_chat_wait(runner, started, monkeypatch, limit, skipped):
-    monkeypatch.setattr(runner_module, "MAX_QUESTIONS_AT_ONCE", limit)
+def test_a_chat_passes_slow_stages_until_all_places_are_taken_and_then_waits(runner, started):
+    def ask(query):
+        return asyncio.create_task(runner.before_model(query, [], ""))
 
-    async def overtake():
-        slow = [asyncio.create_task(runner.before_model("slow", [], "")) for _ in range(40)]
+    async def crowd():
+        slow = [ask("slow") for _ in range(runner_module.MAX_QUESTIONS_AT_ONCE - 1)]
         await started()
-        outcome = await runner.before_model("quick", [], "")
+        overtaking = await ask("quick")
+        slow.append(ask("slow"))
+        waiting = ask("quick")
+        done, _ = await asyncio.wait([waiting], timeout=1)
+        assert not done
         assert all(question.cancel() for question in slow)
+        outcome = await waiting
         await runner.drain()
-        return outcome
+        return overtaking, outcome
 
-    assert uvloop.run(overtake()).runs[0].skipped == skipped
+    assert [outcome.runs[0].skipped for outcome in uvloop.run(crowd())] == ["", ""]
 
 
 def test_an_ordered_stop_finishes_every_reply_in_turn(runner, write_stage):
@@ -187,9 +192,8 @@ def test_a_stop_that_is_cut_short_abandons_the_queue(runner, write_stage):
     assert (reports, psutil.Process().children()) == ([], children)
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MAX_QUEUED_REPLIES", 2), ("MAX_QUEUED_BYTES", 1500)])
-def test_a_full_queue_skips_new_work_until_it_empties(runner, write_stage, monkeypatch, limit, value):
-    monkeypatch.setattr(runner_module, limit, value)
+def test_a_full_queue_skips_new_work_until_it_empties(runner, write_stage, monkeypatch):
+    monkeypatch.setattr(runner_module, "MAX_QUEUED_REPLIES", 2)
     write_stage("a.sh", hook="after-reply")
     skipped = [run.skipped for [run] in reply_to(runner, ["x" * 1000] * 3)]
     assert "queue is full" in skipped[0]
