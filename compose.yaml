@@ -94,7 +94,7 @@ x-shared-settings: &shared-settings
   MEMPROXY_HOME: /stages
   MEMPROXY_CONTROL:
   MEMPROXY_STAGE_TIMEOUT:
-  CONTEXTDEF_URL: http://llama-05b:8080
+  CONTEXTDEF_URL: http://proxy-05b:8081
 
 x-proxy-settings: &proxy-settings
   <<: *shared-settings
@@ -103,10 +103,14 @@ x-proxy-settings: &proxy-settings
   MEMPROXY_KEY:
   MEMPROXY_ALLOW_HOSTS: proxy-4b,proxy-05b,${MEMPROXY_ALLOW_HOSTS:-} # as the other containers call them
   MEMPROXY_ALLOW_ORIGINS:
+  MEMPROXY_PAGE_ORIGINS:
   MEMPROXY_PLACE:
   MEMPROXY_DROP_TOOLS:
   MEMPROXY_REFRESH:
   MEMPROXY_READ_AHEAD:
+  MEMPROXY_SNAPSHOT_MB:
+  MEMPROXY_SNAPSHOT_DAYS:
+  MEMPROXY_PROPOSER_PAUSE:
   MEMPROXY_RECORD:
   MEMPROXY_QUIET:
 
@@ -123,10 +127,10 @@ x-host-writer: &host-writer
   network_mode: none
 
 services:
+  # The models publish nothing, since they would answer any website. Their usual ports belong to the proxies.
   llama-4b:
     <<: *llama
     profiles: [4b]
-    ports: ["${LLAMA_ADDRESS:-127.0.0.1}:${LLAMA_4B_PORT:-8080}:8080"]
     mem_limit: ${LLAMA_4B_MEMORY:-4000m}
     memswap_limit: ${LLAMA_4B_MEMORY:-4000m}
     environment:
@@ -142,7 +146,6 @@ services:
   llama-05b:
     <<: *llama
     profiles: [05b]
-    ports: ["${LLAMA_ADDRESS:-127.0.0.1}:${LLAMA_05B_PORT:-8081}:8080"]
     mem_limit: ${LLAMA_05B_MEMORY:-1000m}
     memswap_limit: ${LLAMA_05B_MEMORY:-1000m}
     environment:
@@ -162,13 +165,17 @@ services:
     depends_on:
       llama-4b: { condition: service_started }
       keep-name: { condition: service_completed_successfully }
-    ports: ["${MEMPROXY_ADDRESS:-127.0.0.1}:${MEMPROXY_4B_PORT:-8090}:8090"]
+    ports:
+      - ${MEMPROXY_ADDRESS:-127.0.0.1}:${MEMPROXY_4B_PORT:-8090}:8090
+      - ${LLAMA_ADDRESS:-127.0.0.1}:${LLAMA_4B_PORT:-8080}:8080
     environment:
       <<: *proxy-settings
       MEMPROXY_PROFILE: 4b
       MEMPROXY_LISTEN_PORT: 8090
       MEMPROXY_UPSTREAM_HOST: llama-4b
       MEMPROXY_PUBLISHED_ON: ${MEMPROXY_ADDRESS:-127.0.0.1}:${MEMPROXY_4B_PORT:-8090}
+      MEMPROXY_DIRECT_PORT: 8080
+      MEMPROXY_DIRECT_PUBLISHED_ON: ${LLAMA_ADDRESS:-127.0.0.1}:${LLAMA_4B_PORT:-8080}
 
   proxy-05b:
     <<: *proxy
@@ -176,13 +183,17 @@ services:
     depends_on:
       llama-05b: { condition: service_started }
       keep-name: { condition: service_completed_successfully }
-    ports: ["${MEMPROXY_ADDRESS:-127.0.0.1}:${MEMPROXY_05B_PORT:-8091}:8091"]
+    ports:
+      - ${MEMPROXY_ADDRESS:-127.0.0.1}:${MEMPROXY_05B_PORT:-8091}:8091
+      - ${LLAMA_ADDRESS:-127.0.0.1}:${LLAMA_05B_PORT:-8081}:8081
     environment:
       <<: *proxy-settings
       MEMPROXY_PROFILE: 05b
       MEMPROXY_LISTEN_PORT: 8091
       MEMPROXY_UPSTREAM_HOST: llama-05b
       MEMPROXY_PUBLISHED_ON: ${MEMPROXY_ADDRESS:-127.0.0.1}:${MEMPROXY_05B_PORT:-8091}
+      MEMPROXY_DIRECT_PORT: 8081
+      MEMPROXY_DIRECT_PUBLISHED_ON: ${LLAMA_ADDRESS:-127.0.0.1}:${LLAMA_05B_PORT:-8081}
 
   # Notes the project's name in .env, so that a renamed checkout keeps its volumes.
   keep-name:
@@ -238,11 +249,12 @@ services:
     environment:
       TZ:
       LLAMA_API_KEY:
+      MEMPROXY_KEY:
       PROPOSE_PROFILE:
       PROPOSE_MODEL:
       PROPOSE_CHUNK_CHARS:
       PROPOSE_TIMEOUT:
-      PROPOSE_SERVERS: 4b=http://llama-4b:8080,05b=http://llama-05b:8080
+      PROPOSE_SERVERS: 4b=http://proxy-4b:8090,05b=http://proxy-05b:8091
       PROPOSE_INPUTS: /transcripts:/chats
       PROPOSE_OUT: /proposals
       PROPOSE_STATE: /state/state.json

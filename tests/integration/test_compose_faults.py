@@ -1,5 +1,6 @@
 """The containers' confinement, a model that goes away, and the stop."""
 
+import re
 from contextlib import contextmanager
 
 import httpx
@@ -38,12 +39,21 @@ def test_a_server_is_confined(stack, service):
     assert host["LogConfig"]["Config"]["max-size"]
     assert host["ReadonlyRootfs"]
     assert container["State"]["Health"]["Status"] == "healthy"
-    assert [port["HostIp"] for ports in host["PortBindings"].values() for port in ports] == ["127.0.0.1"]
+    addresses = [port["HostIp"] for ports in (host["PortBindings"] or {}).values() for port in ports]
+    assert addresses == (["127.0.0.1"] * 2 if service.startswith("proxy") else [])
 
     status = stack.exec_in_container(["cat", "/proc/self/status"], service)[0]
     assert "Uid:\t1000\t1000" in status
     assert "CapBnd:\t0000000000000000" in status
     assert "NoNewPrivs:\t1" in status
+
+
+@pytest.mark.parametrize(("threads", "given"), [(None, []), (-1, []), (1, ["1"])])
+def test_the_server_counts_the_physical_cores_unless_told_a_number(new_stack, threads, given):
+    stack = new_stack("05b", LLAMA_THREADS=threads)
+    stack.compose("up", "--wait", "llama-05b")
+    variables = stack.compose("exec", "llama-05b", "sh", "-c", "cat /proc/[0-9]*/environ; true")
+    assert re.findall(r"LLAMA_ARG_THREADS=([^\0]*)", variables.stdout.decode()) == given
 
 
 def test_the_proposer_cannot_see_the_database(stack):
@@ -74,7 +84,7 @@ def test_a_model_that_crashes_comes_back_by_itself(stack):
 
 
 def test_without_the_small_model_contextdef_is_skipped_and_the_chat_goes_on(stack):
-    stack.compose("stop", "llama-05b")
+    stack.compose("stop", "proxy-05b", "llama-05b")
     assert stack.chat("4b", "Say hello.")
     stack.wait_for_detail("4b", "contextdef_stage.py.*docker compose .*05b")
     stack.start()

@@ -48,12 +48,8 @@ def test_with_a_key_the_browser_asks_once_and_nobody_else_gets_in(new_stack, bro
 def test_a_wider_address_needs_a_key_and_leaves_the_models_on_loopback(new_stack):
     stack = new_stack("4b", "05b", MEMPROXY_ADDRESS="0.0.0.0")
     services = stack.configuration()["services"]
-    assert {name: port["host_ip"] for name, service in services.items() for port in service.get("ports", [])} == {
-        "llama-4b": "127.0.0.1",
-        "llama-05b": "127.0.0.1",
-        "proxy-4b": "0.0.0.0",
-        "proxy-05b": "0.0.0.0",
-    }
+    addresses = {port["target"]: port["host_ip"] for service in services.values() for port in service.get("ports", [])}
+    assert addresses == {8080: "127.0.0.1", 8081: "127.0.0.1", 8090: "0.0.0.0", 8091: "0.0.0.0"}
     refused = stack.compose("run", "--rm", "--no-deps", "proxy-4b", check=False)  # `run` publishes no port
     assert refused.returncode == 2
     assert b"set MEMPROXY_KEY" in refused.stderr

@@ -150,10 +150,11 @@ class Stack(DockerCompose):
 
         wait_until(answers, f"the {profile} model")
 
-    def chat(self, profile, question, **fields):
+    def chat(self, profile, question, *, key=None, **fields):
         """The reply to a new chat of one question."""
         body = {"messages": [{"role": "user", "content": question}], **fields}
-        response = self.http.post(f"{self.url(profile)}/v1/chat/completions", json=body)
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        response = self.http.post(f"{self.url(profile)}/v1/chat/completions", json=body, headers=headers)
         assert response.is_success, response.text
         return response.json()["choices"][0]["message"]["content"]
 

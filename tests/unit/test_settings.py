@@ -95,7 +95,7 @@ def test_the_example_shows_the_default_of_the_option(name):
 @pytest.mark.parametrize("service", COMMAND_OF)
 def test_a_service_gets_every_option_of_its_command(service):
     given = set(SERVICES[service]["environment"]) | SET_IN_IMAGE | NOT_IN_ENV
-    if service == "stage":
+    if service in ("stage", "memstore"):
         given.add("MEMPROXY_PROFILE")  # it belongs to no profile
     assert set(OPTIONS[COMMAND_OF[service]]) - given == set()
 
@@ -143,6 +143,10 @@ def test_whatever_opens_the_store_can_reach_every_copy_and_a_model_sees_only_sna
             assert mounts == {"models:/models", "snapshots:/snapshots"}
         elif "memstore:/data" in mounts:
             assert mounts >= copies
+
+
+def test_only_the_proxies_publish_ports():
+    assert [name for name, service in SERVICES.items() if "ports" in service] == ["proxy-4b", "proxy-05b"]
 
 
 def test_nothing_has_a_name_that_two_projects_could_share():
