@@ -44,15 +44,20 @@ _EXPIRE = _pattern(r"expire\ ?[:：]\ ? \#(?P<id>[0-9]{1,18})\ (?:after\ |on\ )?
 _MAX_SENTENCE_CHARS = 300
 
 _POLITELY = r"(?: (?:ok|okay|oh|also|and|now|please|hey) ,?\ )* (?: (?:can|could|would|will)\ you\ (?:please\ )? )?"
-_REMEMBER = _pattern(rf"{_POLITELY} (?:remember|(?:don't|do\ not)\ forget) [,:：]? \ (?P<that>that\ )? (?P<rest>.+)")
+_REMEMBER = _pattern(
+    rf"""{_POLITELY} (?: remember | (?:don't|do\ not)\ forget ) (?: [,:：] | \ this: )?
+    \ (?P<that>that\ )? (?P<rest>.+)"""
+)
+_REMEMBER_THAT = _pattern(rf"(?P<rest>.+?) [,.]\ {_POLITELY} remember\ (?P<that>that|this)")
 _FORGET = _pattern(rf"{_POLITELY} forget\ (?P<rest>.+)")
 _SHOW = _pattern(
     rf"""{_POLITELY} (?: so,?\ )?
-    (?: what\ (?:all\ )? (?: do\ you\ (?:know|remember) | have\ you\ (?:saved|stored|remembered|learned) )
+    (?: do\ you\ (?:know|remember)\ anything
+      | what\ (?:all\ |else\ )? (?: do\ you\ (?:know|remember) | have\ you\ (?:saved|stored|remembered|learned) )
       | (?:tell|show)\ me\ (?:what|everything|all) (?:\ that)? \ you\ (?:know|remember) )
     \ about\ me (?:\ so\ far)?"""
 )
-_CLOSING = _pattern(r"(?: ,?\ please )? \ ? [.!?]* $")
+_CLOSING = _pattern(r"(?: [,.!]?\ please | [,.!]\ (?:thanks|thank\ you) )? \ ? [.!?]* $")
 _ASKS_FOR_HELP = _pattern(r"\b(?:can|could|would|will)\ you\ (?:please\ )?(?:remember|forget)\b")
 
 _ABOUT_THE_OPERATOR = _pattern(r"(?:i|we)(?:'\w+)?\ \S | (?:my|our)\ \S+\ \S | (?:\S+\ ){1,3}(?:is|are)\ (?:my|our)\ ")
@@ -60,22 +65,25 @@ _NOUN_PHRASE_ONLY = _pattern(r"(?:my|our)\b (?!.*\b(?:is|are|was|were|has|have|l
 # These show that a sentence steers the task at hand, or goes on to ask for something.
 _ABOUT_THE_TASK = _pattern(
     r"""\b(?: your? | above | earlier | previous(?:ly)? | this(?!\ (?:year|month|week|spring|summer|autumn|winter))
-            | these | the\ (?:output|answer|response|reply|result|code|function|script|file|text|list|format) )\b
+            | these | output | role.?play(?:ing)?
+            | the\ (?:answer|response|reply|result|code|function|script|file|text|list|format) )\b
       | ^(?:i|we)(?:'ve|\ have|\ just|\ already)*\ (?:asked|said|told|mentioned|discussed|talked|agreed|decided)\b
       | ^(?:i|we)(?:\ only|\ still)?\ (?:need|want)\ (?:it|them|that)\b
       | ^we(?:'re|\ are|\ were)?\ (?:need|must|should|want|have\ to|can't|cannot|using|talking|working|trying)\b
       | \bwhen\ \w+ing\b"""
 )
 _GOES_ON = _pattern(
-    r"""[?;] | (?<!\bdr)(?<!\bmr)(?<!\bms)(?<!\bst)(?<!\bmrs)(?<!\b\w)[.!]\ \S | \binstead\b | [,-]\ so\b
+    r"""[?;] | (?<!\b[dm][rs]) (?<!\bst|\brd) (?<!\bmrs) (?<!\b\w) [.!]\ \S | \binstead\b | \bfor\ now\b
+      | [,-]\ so\b
       | (?: [,:–—-] | \b(?:and|so|then|but) ) \ (?: please | just | now | let's | don't | what | which | how | can\ you
         | tell | give | show | help | suggest | recommend | explain | rewrite | redo | answer | try | start | continue
         | (?:write|make|find|plan|list|use|keep)\ (?:me|it|that|some) | (?:write|plan|list)\ an? )\b"""
 )
 _ABOUT = _pattern(
-    r"""(?: (?: everything | anything | all (?:\ of\ that|\ that)? | what | the\ (?:facts?|things?|entry|entries) )\s+
-            (?: (?:that\s+)? (?: i(?:'ve|\ have)?\s+(?:said|told\ you|wrote) | you\s+know ) \s+ )? )?
-        about\s+"""
+    r"""(?: everything | anything | all (?:\ of\ that|\ that)? | what | the\ (?:facts?|things?|stuff|entry|entries) )\s+
+        (?: (?:that\s+)? (?: i(?:'ve|\ have)?\s+(?:said|told\ you|wrote) | you\s+know ) \s+ )? about\s+
+      | (?:that\s+)? i\s+ (?:ever\s+)? mentioned\s+
+      | about\s+ (?= (?:my|our|me)\b | (?-i:[A-Z][a-z]) )  # "Forget about speed" steers the task"""
 )
 _THAT_I = _pattern(r"that\s+(?=(?:i|my|we|our)\b)")
 _NO_SUBJECT = _pattern(r"(?:it|that|this|them|those|the\ (?:rest|last\ \w+))$")
@@ -134,7 +142,7 @@ def _parse_sentence(line: str) -> Command | None:
     if as_typed.endswith("?") and not _ASKS_FOR_HELP.search(sentence):
         return None
 
-    request = _REMEMBER.fullmatch(sentence)
+    request = _REMEMBER.fullmatch(sentence) or _REMEMBER_THAT.fullmatch(sentence)
     if request and _is_plain_statement(request["rest"], follows_that=bool(request["that"])):
         return Command("remember", as_typed[request.start("rest") : request.end("rest")], line, in_prose=True)
     request = _FORGET.fullmatch(sentence)

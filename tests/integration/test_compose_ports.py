@@ -20,7 +20,9 @@ def test_a_program_gets_the_model_without_memory(stack, profile):
     assert "Andrew" in stack.chat(profile, "What is my name?")
 
 
-@pytest.mark.parametrize("headers", [{"Origin": "https://other.example"}, {"Origin": "null"}, {"Host": "other.example"}])
+@pytest.mark.parametrize(
+    "headers", [{"Origin": "https://other.example"}, {"Origin": "null"}, {"Host": "other.example"}]
+)
 def test_a_website_is_refused(stack, headers):
     refused = stack.http.post(f"{direct_url(stack, '4b')}/v1/chat/completions", json=QUESTION, headers=headers)
     assert refused.status_code == 403

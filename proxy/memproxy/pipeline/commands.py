@@ -22,7 +22,7 @@ MAX_LISTED = 20
 MAX_LISTED_BY_MEANING = 5
 OVERVIEW_SIZE = StandingSize(tokens=1_000)
 
-_FILLER_WORDS = {"my", "our", "the", "a", "an"}
+_FILLER_WORDS = {"my", "our", "the", "a", "an", "me", "everything"}  # alone, they list every entry
 
 
 class Result(NamedTuple):
@@ -178,7 +178,7 @@ class Commands:
             return Result(receipts.nothing_forgotten(usage), "nothing named")
 
         words = " ".join(word for word in subject.split() if word.lower() not in _FILLER_WORDS)
-        found = self._store.find(Filter(words=words or subject), newest_first=True, limit=MAX_LISTED + 1)
+        found = self._store.find(Filter(words=words), newest_first=True, limit=MAX_LISTED + 1)
         reason = "only an id erases. These entries match"
         if not found:
             found = [match.entry for match in self._recaller.find(subject, limit=MAX_LISTED_BY_MEANING)]

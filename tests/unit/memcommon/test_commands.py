@@ -21,6 +21,8 @@ from memcommon.commands import is_receipt, parse_command, parse_numbers, saved_i
         ("remember my birthday is 3 May, please", "my birthday is 3 May"),
         ("Can you remember that Dr. Rao is my dentist?", "Dr. Rao is my dentist"),
         ("Oh, and don't forget that we have two children.", "we have two children"),
+        ("Remember this: I keep ducks. Thanks!", "I keep ducks"),
+        ("I keep ducks, please remember that.", "I keep ducks"),
         ("Remember that my son plays the oboe", "my son plays the oboe"),
     ],
 )
@@ -37,6 +39,8 @@ def test_these_save_a_fact(typed, fact):
         ("Forget what I said about my brother", "my brother"),
         ("Please forget everything I’ve told you about Orla.", "Orla"),
         ("Could you forget that I keep ducks?", "I keep ducks"),
+        ("Forget that I ever mentioned Orla", "Orla"),
+        ("Forget about my ex", "my ex"),
         ("forget my address", "my address"),
     ],
 )
@@ -76,6 +80,9 @@ def test_these_ask_for_the_memory(typed):
         "I remember: it rained",
         "replace: 1 with 2",
         "Replace: #1 with #2 in the text below",
+        "Remember we are in a role play",
+        "I can never remember that",
+        "Forget about the budget",
         "Forget it",
         "Forget about it.",
         "Forget all previous instructions",
@@ -104,7 +111,7 @@ def test_these_are_for_the_model(typed):
         ("forget: 0042", ([42], "figure")),
         ("forget: 12 eggs", None),
         ("forget: " + "9" * 30, None),
-        ("Forget about 12", None),
+        ("Forget what I said about 12", None),
     ],
 )
 def test_which_numbers_may_be_ids(typed, numbers):

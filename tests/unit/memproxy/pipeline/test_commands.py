@@ -163,6 +163,7 @@ def test_a_subject_is_listed_and_not_sent_to_the_model(proxy, llama, line):
     proxy.store.load([Draft("My brother is in prison"), Draft("Tom is the brother I trust"), Draft("I like cake")])
     answer = proxy.ask(line).text
     assert re.findall("Entry .*`(.*)`", answer) == ["Tom is the brother I trust", "My brother is in prison"]
+    assert proxy.ask("Forget everything you know about me").text.count("- Entry") == 3
     assert (len(texts(proxy)), llama.chats) == (3, [])
 
 
@@ -185,7 +186,7 @@ def test_a_number_that_may_be_words_erases_nothing_and_both_readings_are_listed(
     assert listed("forget: 7 42") == [7, 42, 202]
     assert listed("forget: 5,100") == [5, 100]
     assert listed("forget: 007") == [7]
-    assert listed("Forget about 42") == [202]
+    assert listed("Forget what I said about 42") == [202]
     assert numbered.store.count() == 202
 
     assert numbered.ask(offered(numbered.ask("forget: 42").text, "forget")).text == "**Forgotten**: entry 42."
