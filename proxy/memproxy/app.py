@@ -96,7 +96,7 @@ async def running(settings: Settings, store: Store, copies: Copies) -> AsyncIter
     )
     stages = StageRunner(settings.stages, profile)
     recorder = Recorder(settings.record_dir, profile, copies)
-    server, forecaster, _drafts, slot = _model_side(settings, upstream, folder, memory, conversations)
+    server, forecaster, drafts, slot = _model_side(settings, upstream, folder, memory, conversations)
 
     listeners: list[Listener] = [
         KeepConversation(conversations, memory, slot),
@@ -123,9 +123,7 @@ async def running(settings: Settings, store: Store, copies: Copies) -> AsyncIter
             listeners=listeners,
         ),
     )
-    page = create_page(
-        settings=settings, memory=memory, upstream=upstream, stages=stages, reads_ahead=lambda: slot.reads_ahead
-    )
+    page = create_page(settings=settings, memory=memory, upstream=upstream, stages=stages, slot=slot, drafts=drafts)
 
     stages.scan()
     watcher = asyncio.create_task(_watch(settings.refresh, guard, memory, slot))

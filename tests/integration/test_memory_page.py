@@ -178,6 +178,67 @@ def test_search_add_and_forget_keep_the_readers_place(proxy, page):
     expect(page.get_by_label("Search")).to_have_value("")
 
 
+def test_a_selection_is_pinned_and_forgotten_together(proxy, page):
+    proxy.store.load([Draft(f"Fact {number}") for number in range(4)])
+    page.goto(f"{proxy.url}/memory/entries?status=all")
+    boxes = page.get_by_role("checkbox")
+    boxes.nth(0).check()
+    boxes.nth(2).check()
+    page.keyboard.press("p")
+    expect(page.get_by_role("button", pressed=True)).to_have_count(2)
+    expect(page.get_by_role("checkbox", checked=True)).to_have_count(0)
+    assert [entry.importance for entry in proxy.store.find()] == [2, 3, 2, 3]
+
+    boxes.nth(0).check()
+    page.keyboard.press("a")
+    boxes.nth(1).uncheck()
+    page.get_by_role("button", name="Forget…").click()
+    page.get_by_role("button", name="Forget 3 entries").click()
+    expect(page.locator(".entries .text")).to_have_text(["Fact 2"])
+    assert page.url.endswith("?status=all")
+
+
+def test_a_plan_is_offered_its_last_day_and_an_edit_chooses_no_importance(proxy, page):
+    proxy.store.propose([Draft("I am flying to Rome tomorrow", said_on="2999-03-01"), Draft("I like tea")])
+    page.goto(f"{proxy.url}/memory")
+    expect(page.get_by_role("article")).to_contain_text("said 1 March 2999")
+    page.keyboard.press("x")
+    card(page).to_have_text("I like tea")
+    page.keyboard.press("e")
+    page.get_by_label("Text").press("Enter")
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+    marks = [(entry.status, entry.expires_on, entry.importance_set) for entry in proxy.store.find()]
+    assert marks == [("approved", "2999-03-02", False), ("approved", None, False)]
+
+
+def test_tidy_takes_one_key_a_pair(proxy, page):
+    texts = ["I live in York", "I live in Leeds", "I drive a red Honda", "I drive a blue Honda"]
+    proxy.store.load([Draft(text) for text in texts])
+    page.goto(f"{proxy.url}/memory/tidy")
+    pair = page.locator(".pair .text")
+    expect(pair).to_have_text([texts[3], texts[2]])
+    page.keyboard.press("b")
+    expect(pair).to_have_text([texts[1], texts[0]])
+    page.keyboard.press("o")
+    expect(page.get_by_text("Nothing to tidy")).to_be_visible()
+    page.keyboard.press("u")
+    expect(pair).to_have_text([texts[1], texts[0]])
+    page.keyboard.press("n")
+    expect(page.get_by_text("Nothing to tidy")).to_be_visible()
+    assert statuses(proxy) == ["rejected", "approved", "approved", "approved"]
+
+
+def test_proposals_are_reviewed_while_their_file_is_still_being_added_to(proxy, page):
+    page.goto(f"{proxy.url}/memory")
+    for text in ("I keep bees", "I like tea"):
+        (proxy.memdir / "proposals.json").write_text(json.dumps([{"text": text}]))
+        expect(page.get_by_text("New proposals are waiting")).to_be_visible()
+        page.keyboard.press("l")
+        card(page).to_have_text(text)
+        page.keyboard.press("a")
+        expect(page.get_by_text("Nothing to review")).to_be_visible()
+
+
 def test_files_go_up_and_come_down(proxy, page, tmp_path):
     page.goto(f"{proxy.url}/memory")
     with (tmp_path / "huge.json").open("wb") as file:

@@ -57,8 +57,9 @@ def follow_links(page, foreign, url, links):
     page.on("request", lambda request: request.url.endswith("/completions") and sent.append(request.post_data))
     for link in links:
         page.goto(foreign.url)
-        with page.expect_navigation(wait_until="networkidle"):
+        with page.expect_navigation():
             page.evaluate("link => { location = link }", url + link)
+        page.frames[-1].wait_for_load_state("networkidle")
     return sent
 
 

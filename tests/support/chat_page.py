@@ -20,8 +20,9 @@ class ChatPage:
 
     def new_chat(self):
         # The page takes input before it has finished starting, and then loses the conversation.
-        self.page.goto(self.address, wait_until="networkidle")
+        self.page.goto(self.address, timeout=REPLY_MS)
         expect(self.box).to_be_editable(timeout=REPLY_MS)
+        self.page.frames[-1].wait_for_load_state("networkidle")  # The panel around a frame never rests.
         expect(self.replies).to_have_count(0)
         return self
 

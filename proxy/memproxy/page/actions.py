@@ -23,6 +23,7 @@ from memstore.wording import count_of
 # Recall indexes the store in memory, so uploads must not add up to more than the proxy's container holds.
 FULL_AT_ENTRIES = 120_000
 FULL_AT_BYTES = 100 * 2**20
+MOST_COMPARED = 1_000  # The answer to an import waits for this many entries at most to be indexed.
 
 _ADDED = {
     "added": "Added entry {}.",
@@ -154,12 +155,15 @@ class Actions:
 
     def import_entries(self, file: Upload) -> Done:
         drafts = read_import(file.data, file.name, UPLOAD_LIMITS)
-        done = _loaded(self._store.load(drafts), "entry", "entries")
+        loaded = self._store.load(drafts)
+        done = _loaded(loaded, "entry", "entries")
+        sentences = [done.message]
         pending = sum(draft.status == "pending" for draft in drafts)
-        if not pending:
-            return done
-        unapproved = f"Not approved: {count_of(pending)} of the file, which you can check under Review."
-        return done._replace(message=f"{done.message} {unapproved}")
+        if pending:
+            sentences.append(f"Not approved: {count_of(pending)} of the file, which you can check under Review.")
+        if loaded.added:
+            sentences.append(self._untidiness(loaded.added))
+        return done._replace(message=" ".join(sentences))
 
     def check_room_for_a_file(self) -> None:
         size = self._store.database.path.stat().st_size
@@ -169,6 +173,17 @@ class Actions:
                 f"the page loads no file into a store of {FULL_AT_ENTRIES:,} entries or {FULL_AT_BYTES >> 20} MB: "
                 "allow the proxy more memory (MEMPROXY_MEMORY), then use `memstore import` or `memstore propose`",
             )
+
+    def _untidiness(self, added: int) -> str:
+        """Say how many likely conflicts and duplicates the newest entries brought, if that is quick to find out."""
+        if self._store.count() > MOST_COMPARED:
+            return "Tidy lists any likely conflicts and duplicates."
+        newest = [entry.id for entry in self._store.find(newest_first=True, limit=added)]
+        self._recaller.wait()
+        found = len(self._recaller.untidy_pairs(among=newest, limit=MOST_COMPARED))
+        if not found:
+            return "No likely conflict or duplicate was found."
+        return f"Tidy lists {count_of(found, 'likely conflict or duplicate', 'likely conflicts and duplicates')}."
 
     def _decided(self, decision: Decision, label: str, message: str) -> Done:
         number = self._history.add(label, decision.ids, partial(self._operations.undo, decision))

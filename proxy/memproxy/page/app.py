@@ -1,7 +1,6 @@
 """This module puts the memory page together. It gives each response its headers, and each failure its words."""
 
 import threading
-from collections.abc import Callable
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -23,11 +22,14 @@ from memproxy.page.fields import UPLOAD_LIMITS
 from memproxy.page.history import History
 from memproxy.page.markup import ROOT, compile_templates
 from memproxy.page.model import Model
+from memproxy.page.panel import CHAT, Panel
 from memproxy.page.posts import Posts
 from memproxy.page.queries import Queries
 from memproxy.page.reports import Reports
 from memproxy.page.site import Site, problem_page
 from memproxy.page.views import Views
+from memproxy.slot.drafts import Drafts
+from memproxy.slot.slot import Slot
 from memproxy.stages.runner import StageRunner
 from memstore.errors import BadInput, MemstoreError, NoSuchEntry
 from memstore.inbox import Inbox
@@ -38,6 +40,7 @@ HEADERS = {
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
         "frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
+    "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     # With no-referrer a form would send `Origin: null`, which the guard refuses.
     "Referrer-Policy": "same-origin",
@@ -47,20 +50,21 @@ HEADERS = {
 
 
 def create_page(
-    *, settings: Settings, memory: Memory, upstream: Upstream, stages: StageRunner, reads_ahead: Callable[[], bool]
+    *, settings: Settings, memory: Memory, upstream: Upstream, stages: StageRunner, slot: Slot, drafts: Drafts
 ) -> ASGIApp:
     threading.Thread(target=compile_templates, name="page-templates").start()  # or the first view would wait
     inbox = Inbox(settings.proposals, UPLOAD_LIMITS)
     history = History()
-    posts = Posts(Actions(memory.store, memory.recaller, inbox, history), memory)
+    posts = Posts(Actions(memory.store, memory.recaller, inbox, history), memory, slot)
     queries = Queries(memory, inbox)
-    reports = Reports(settings, memory, stages, upstream.address, reads_ahead)
+    reports = Reports(settings, memory, stages, upstream.address, slot)
     model = Model(settings, memory, upstream)
-    site = Site(memory.store, Views(memory, queries, reports, model, history), posts)
+    panel = Panel(memory, drafts, slot, model)
+    site = Site(memory.store, Views(memory, queries, reports, model, history), panel.view, posts)
     api = Api(memory, posts, queries, reports, model)
     assets = Mount(STATIC, StaticFiles(directory=Path(__file__).with_name("static")))
     app = Starlette(
-        routes=[*site.routes(), *api.routes(), assets],
+        routes=[*site.routes(), *panel.routes(), *api.routes(), assets],
         exception_handlers=dict.fromkeys((MemstoreError, ProxyError, HTTPException, ClientDisconnect), _explain),
     )
 
@@ -80,7 +84,8 @@ def create_page(
 
 def _explain(request: Request, error: Exception) -> Response:
     refusal = _as_proxy_error(request, error)
-    if f"{request.scope['path']}/".startswith(f"{API}/"):
+    path = request.scope["path"]
+    if path == API or path.startswith((f"{API}/", f"{CHAT}/")):
         response = refusal.response(request.scope)
     else:
         response = problem_page(refusal.status, str(refusal))

@@ -73,6 +73,18 @@ def duration(seconds: float) -> str:
     return f"{rest} s"
 
 
+def rough_duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(round(seconds), 1)} s"
+    return f"{round(seconds / 60)} min"
+
+
+def rate(tokens_a_second: float) -> str:
+    if tokens_a_second < 100:
+        return f"{tokens_a_second:.1f}"
+    return f"{tokens_a_second:,.0f}"
+
+
 def ago(moment: str) -> str:
     """The time is relative, because the proxy's time zone need not be the reader's."""
     seconds = (datetime.now(UTC) - datetime.fromisoformat(moment)).total_seconds()
@@ -110,6 +122,8 @@ def _environment() -> "Environment":
         "number": "{:,}".format,
         "offered_expiry": offered_expiry,
         "quote_in_sentence": quote_in_sentence,
+        "rate": rate,
+        "rough_duration": rough_duration,
         "shown": shown,
     }
     environment.tests |= {"about_safety": concerns_safety, "partly_invisible": lambda text: visible(text) != text}

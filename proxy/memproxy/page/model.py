@@ -1,4 +1,4 @@
-"""What the page learns from llama-server: whether it is up, and what the standing entries cost in its own tokens."""
+"""This module asks llama-server whether it is up, and what the standing entries cost in its own tokens."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
@@ -32,14 +32,14 @@ class Cost(NamedTuple):
 
 
 class Speed(NamedTuple):
-    """Tokens a second over the recent chats, or None before the first."""
+    """Each is in tokens a second over the recent chats, and None before the first."""
 
     reading: float | None
     writing: float | None
 
 
-class _Errand(Generic[T]):
-    """A question that is asked in the background, so that a view can go on without the answer."""
+class _BackgroundQuestion(Generic[T]):
+    """A view waits for the answer only briefly, and the question goes on without it."""
 
     def __init__(self) -> None:
         self.answer: T | None = None
@@ -61,24 +61,25 @@ class Model:
         self._upstream = upstream
         self._place = settings.place
         self._recent = memory.recent
-        self._health: _Errand[Health] = _Errand()
-        self._cost: _Errand[tuple[object, Cost]] = _Errand()
+        self._health: _BackgroundQuestion[Health] = _BackgroundQuestion()
+        self._cost: _BackgroundQuestion[tuple[object, Cost]] = _BackgroundQuestion()
 
     async def health(self, request: Request, patience: float) -> Health | None:
         await self._health.run(lambda: self._ask_health(_credentials(request)), patience)
         return self._health.answer
 
-    async def cost(self, request: Request, snapshot: MemoryState, patience: float) -> Cost | None:
-        if not snapshot.standing:
+    async def cost(self, request: Request, state: MemoryState, patience: float) -> Cost | None:
+        if not state.standing:
             return Cost(0, {})
-        subject = snapshot.revision.epoch, [entry.id for entry in snapshot.standing]  # an edit changes the epoch
+        subject = state.revision.epoch, [entry.id for entry in state.standing]  # an edit changes the epoch
 
         def known() -> Cost | None:
-            return self._cost.answer[1] if self._cost.answer and self._cost.answer[0] == subject else None
+            counted, cost = self._cost.answer or (None, None)
+            return cost if counted == subject else None
 
         async def count() -> tuple[object, Cost] | None:
             with suppress(ProxyError, TimeoutError, LookupError, TypeError):
-                return subject, await asyncio.wait_for(self._ask_cost(snapshot, _credentials(request)), GLANCE_SECONDS)
+                return subject, await asyncio.wait_for(self._ask_cost(state, _credentials(request)), GLANCE_SECONDS)
             return None
 
         if known() is None:
@@ -86,7 +87,7 @@ class Model:
         return known()
 
     def speed(self) -> Speed:
-        timings: list[Timings] = [visit.timings for visit in self._recent.records if visit.timings]
+        timings: list[Timings] = [record.timings for record in self._recent.records if record.timings]
         return Speed(
             _rate((one.prompt_n, one.prompt_ms) for one in timings),
             # The first token comes with the prompt, so a reply of one token says nothing about writing.
@@ -96,21 +97,24 @@ class Model:
     async def _ask_health(self, credentials: RawHeaders) -> Health:
         try:
             await self._upstream.glance("/health", credentials)
-        except ProxyError as refusal:
-            return Health(False, str(refusal))
+        except ProxyError as error:
+            return Health(False, str(error))
         with suppress(ProxyError, LookupError, TypeError):
             props = await self._upstream.glance("/props", credentials)
             name = PurePosixPath(props["model_path"]).name
             return Health(True, model=name, context=props["default_generation_settings"]["n_ctx"])
         return Health(True)
 
-    async def _ask_cost(self, snapshot: MemoryState, credentials: RawHeaders) -> Cost:
-        """One call for the text as a chat gets it: a line of introduction, and then an entry a line."""
-        facts = as_facts(snapshot.standing, "standing")
-        text = block_text(Plan(facts)) if self._place == "system" else around(Note(0, facts), self._place)[0]
+    async def _ask_cost(self, state: MemoryState, credentials: RawHeaders) -> Cost:
+        """One call counts the text as a chat gets it: a line of introduction, and then an entry a line."""
+        facts = as_facts(state.standing, "standing")
+        if self._place == "system":
+            text = block_text(Plan(facts))
+        else:
+            text, _ = around(Note(0, facts), self._place)
         tokens = (await self._upstream.ask("/tokenize", credentials, {"content": text, "with_pieces": True}))["tokens"]
         per_line = _tokens_per_line(token["piece"] for token in tokens)
-        return Cost(len(tokens), {entry.id: per_line[line] for line, entry in enumerate(snapshot.standing, 1)})
+        return Cost(len(tokens), {entry.id: per_line[line] for line, entry in enumerate(state.standing, 1)})
 
 
 def _tokens_per_line(pieces: Iterable[Any]) -> list[int]:
@@ -124,7 +128,9 @@ def _tokens_per_line(pieces: Iterable[Any]) -> list[int]:
 
 def _rate(samples: Iterable[tuple[int, float]]) -> float | None:
     timed = [(tokens, ms) for tokens, ms in samples if tokens > 0 and ms > 0]
-    return 1000 * sum(tokens for tokens, _ in timed) / sum(ms for _, ms in timed) if timed else None
+    if not timed:
+        return None
+    return 1000 * sum(tokens for tokens, _ in timed) / sum(ms for _, ms in timed)
 
 
 def _credentials(request: Request) -> RawHeaders:

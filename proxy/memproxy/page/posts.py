@@ -10,6 +10,7 @@ from starlette.requests import Request
 from memproxy.memory.view import Memory
 from memproxy.page.actions import Actions, Done
 from memproxy.page.fields import Fields, Upload, bound, upload_of
+from memproxy.slot.slot import Slot
 from memstore.errors import StoreUnavailable
 
 ReadFields = Callable[[Request], Awaitable[Fields]]
@@ -17,9 +18,10 @@ Post = Callable[[Request, ReadFields], Awaitable[Done]]
 
 
 class Posts:
-    def __init__(self, actions: Actions, memory: Memory) -> None:
+    def __init__(self, actions: Actions, memory: Memory, slot: Slot) -> None:
         self._actions = actions
         self._memory = memory
+        self._slot = slot
         self._one_file_at_a_time = asyncio.Lock()  # Reading one takes several times its size.
 
     def by_path(self) -> dict[str, Post]:
@@ -38,6 +40,7 @@ class Posts:
             "/load": self._load,
             "/propose": partial(self._upload, actions.propose),
             "/import": partial(self._upload, actions.import_entries),
+            "/clear-snapshots": self._clear_snapshots,
         }
 
     async def _run(self, action: Callable[..., Done], request: Request, read: ReadFields) -> Done:
@@ -53,6 +56,10 @@ class Posts:
         async with self._one_file_at_a_time:
             await asyncio.to_thread(self._actions.check_room_for_a_file)
             return await self._in_thread(partial(action, await upload_of(request)))
+
+    async def _clear_snapshots(self, request: Request, _: ReadFields) -> Done:
+        await self._slot.clear_snapshots()
+        return Done("Cleared the snapshots.")
 
     async def _in_thread(self, action: Callable[[], Done]) -> Done:
         try:

@@ -23,9 +23,10 @@ View = Callable[[Request, Fields], Awaitable[Context]]
 
 
 class Site:
-    def __init__(self, store: Store, views: Views, posts: Posts) -> None:
+    def __init__(self, store: Store, views: Views, panel: View, posts: Posts) -> None:
         self._store = store
         self._views = views
+        self._panel = panel
         self._posts = posts
         self._notices: dict[str, Done] = {}  # by token, since a message in the address would be anyone's to write
 
@@ -40,7 +41,7 @@ class Site:
             self._page("/sources", "sources", _in_thread(views.sources)),
             self._page("/chats", "chats", views.chats),
             self._page("/status", "status", views.status),
-            Route(f"{ROOT}/chat", _chat_page),
+            self._page("/panel", "panel", self._panel),
         ]
         forms = [
             Route(ROOT + path, partial(self._submit, path, post), methods=["POST"])
@@ -94,10 +95,6 @@ class Site:
         if not any(entry.source_id == source for entry in self._store.get_many([entry_id])):
             source = None
         return Place(REVIEW, {"source": source, "at": entry_id})
-
-
-def _chat_page(request: Request) -> Response:
-    return HTMLResponse(render("chat"))
 
 
 def _in_thread(view: Callable[..., Context]) -> View:

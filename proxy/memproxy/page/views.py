@@ -43,6 +43,7 @@ class Views:
         context: Context = {"source": source, "queue": queue, "sources": self._store.sources("pending")}
         if queue:
             context["similar"] = self._queries.similar(queue.current)
+            context["later"] = self._memory.recaller.newer_than(queue.current)
         return context | self._last_decision()
 
     def tidy(self, at: int = 0) -> Context:

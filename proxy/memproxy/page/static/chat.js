@@ -123,7 +123,7 @@ privateSwitch.addEventListener("click", (event) => {
   if (chat && !chat.id) return markDraftPrivate(isPrivate);
   // Only its first message can make a chat private.
   wantsPrivateChat = isPrivate;
-  frame.contentWindow.location.hash = "#/";
+  openInFrame("#/", { replace: false });
 });
 
 // --- Folding and keys
@@ -170,7 +170,16 @@ addForm.addEventListener("saved", () => addForm.reset());
 
 // --- The address. Only its fragment reaches the frame, since the page would send a query as a message.
 
-addEventListener("hashchange", () => frame.contentWindow.location.replace(`${location.origin}/${location.hash}`));
+/** This follows a link inside the page, which would reload itself if its address were changed from outside. */
+function openInFrame(hash, { replace }) {
+  const link = Object.assign(frame.contentDocument.createElement("a"), { href: hash });
+  link.toggleAttribute("data-sveltekit-replacestate", replace);
+  frame.contentDocument.body.append(link);
+  link.click();
+  link.remove();
+}
+
+addEventListener("hashchange", () => openInFrame(location.hash || "#/", { replace: true }));
 // Another tab may have had the model meanwhile.
 document.addEventListener("visibilitychange", () => (chat = null));
 

@@ -11,7 +11,7 @@ const template = document.getElementById("offer");
 export function showOffers(offers, messageIds) {
   const answered = answeredOffers();
   const wanted = offers
-    .map((offer) => ({ ...offer, id: `${messageIds[offer.message]}:${offer.at}` }))
+    .map((offer) => ({ ...offer, id: `${messageIds[offer.message]}:${offer.rank}` }))
     .filter((offer) => !answered.includes(offer.id))
     .slice(0, MAX_SHOWN);
   // A card that stays is left alone, since the operator may be editing it.

@@ -6,6 +6,7 @@ import pytest
 from memproxy.page.actions import FULL_AT_BYTES
 from memproxy.page.fields import UPLOAD_LIMITS
 from memstore.store import Filter
+from tests.support.proxy import wait_for
 
 PROPOSALS = [{"text": "I keep bees", "quote": "my bees", "status": "approved"}, {"text": "I like Zoë’s café"}]
 
@@ -33,6 +34,24 @@ def test_an_unpinned_entry_is_ranked_automatically_again(proxy, api, stored):
     assert [entry.importance for entry in proxy.store.find()] == [3, 3]
     api("unpin", ids=ids)
     assert proxy.store.find() == before
+
+
+def test_a_kept_pair_is_not_listed_again_until_that_is_undone(api, stored):
+    older = stored("I live in York", "approved", said_on="2020-01-01")
+    newer = stored("I live in Leeds", "approved", said_on="2021-01-01")
+    (pair,) = wait_for(lambda: api("tidy")["pairs"])
+    assert (pair["older"]["id"], pair["newer"]["id"]) == (older, newer)
+    api("keep-both", older=older, newer=newer)
+    assert api("tidy")["pairs"] == []
+    api("undo")
+    assert api("tidy")["pairs"] == [pair]
+    assert "there is no entry" in api("keep-both", 404, older=older, newer=newer + 1)
+
+
+def test_an_import_says_how_many_pairs_need_tidying(proxy, stored):
+    stored("I live in York", "approved")
+    answer = proxy.client.post("/memory/api/import", content="I live in Leeds\nI like tea").json()
+    assert "Tidy lists 1 likely conflict or duplicate" in answer["message"]
 
 
 def test_edit_changes_only_what_is_given(proxy, api, stored):
@@ -105,7 +124,7 @@ def test_forgetting_a_source_leaves_its_text_in_no_file_and_no_answer(proxy, api
     kept = stored("I like tea")
     assert "zebra" not in str(api("forget", source="a.md"))
     assert proxy.store.ids(Filter()) == [kept]
-    assert not any(b"zebra" in file.read_bytes() for file in proxy.memdir.iterdir())
+    assert not any(b"zebra" in file.read_bytes() for file in proxy.memdir.rglob("*") if file.is_file())
 
 
 def test_a_waiting_file_is_loaded_as_pending_and_removed(proxy, api):

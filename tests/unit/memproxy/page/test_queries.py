@@ -36,7 +36,8 @@ def shelf(stored):
 def test_search_and_filters_newest_first(shelf, api, view, query, words):
     texts = [entry["text"] for entry in api(f"entries?{query}")["entries"]]
     assert [text.split()[-1] for text in texts] == words.split()
-    assert re.findall(r'<p class="text">(.*?)</p>', view(f"/entries?{query}")) == texts
+    exact_matches = view(f"/entries?{query}").partition("Close in meaning")[0]
+    assert re.findall(r'<p class="text">(.*?)</p>', exact_matches) == texts
 
 
 def test_pages_and_the_export_cover_every_entry_once(proxy, api):

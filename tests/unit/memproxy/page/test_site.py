@@ -67,6 +67,13 @@ def test_the_card_holds_all_that_a_reviewer_needs(stored, view):
         assert shown in page
 
 
+def test_an_old_proposal_is_not_offered_in_place_of_a_later_fact(stored, view):
+    stored("I live in Leeds", "approved", said_on="2026-01-01")
+    stored("I live in York", said_on="2023-01-01")
+    assert "It may be out of date" in view()
+    assert "Replace it" not in view()
+
+
 def test_a_source_of_any_name_is_forgotten_only_by_the_confirmations_form(proxy, stored, view):
     stored("I like tea", source_id=" a&b=\r\n\u200b")
     kept = stored("I like coffee", source_id="a")

@@ -1,0 +1,50 @@
+"""This module says in plain words what the model is doing, and for about how long."""
+
+from typing import NamedTuple
+
+from memproxy.page.model import Health
+from memproxy.slot.progress import Activity
+from memproxy.slot.scheduler import Priority
+from memproxy.slot.slot import Status
+
+_FOR_THIS_CHAT = {
+    Activity.IDLE: "Preparing the question",
+    Activity.SAVING: "Putting another chat aside",
+    Activity.RESTORING: "Bringing this chat back",
+    Activity.READING: "Reading the question",
+    Activity.WRITING: "Writing the answer",
+}
+_FOR_OTHERS = {
+    Priority.PERSON: "Answering another chat",
+    Priority.DRAFT: "Reading as you type",
+    Priority.CHAT_IN_PROGRESS: "Reading ahead",
+    Priority.TASK: "Working in the background",
+    Priority.UPKEEP: "Reading ahead",
+    Priority.PROPOSER: "Looking through old chats",
+}
+
+
+class Description(NamedTuple):
+    label: str
+    colour: str = "blue"
+    tokens_left: int | None = None
+    tokens_a_second: float | None = None
+
+
+def describe(status: Status, health: Health | None, *, is_asked: bool) -> Description:
+    """`is_asked` says that a question of the open chat is under way."""
+    if health and not health.up:
+        return Description("The model is not ready", "red")
+    if is_asked and status.holder is None:
+        return Description(_FOR_THIS_CHAT[Activity.IDLE])
+    if is_asked and status.holder is not Priority.PERSON:
+        return Description("Stopping other work")
+    if is_asked:
+        label = _FOR_THIS_CHAT[status.activity]
+    elif status.holder is None or status.activity is Activity.IDLE:
+        return Description("Ready", "green")
+    else:
+        label = _FOR_OTHERS[status.holder]
+    if status.activity is not Activity.READING:
+        return Description(label)
+    return Description(label, tokens_left=status.tokens_left, tokens_a_second=status.tokens_a_second)
