@@ -9,9 +9,13 @@ import json
 import sys
 
 from contextdef.ask import ContextdefError, configured_url, define
+from contextdef.small_talk import is_small_talk
 
 question = json.load(sys.stdin)["query"]
-try:
-    print(json.dumps(define(question, configured_url()).as_results() if question.strip() else {}))
-except ContextdefError as error:
-    sys.exit(str(error))
+results = {}
+if not is_small_talk(question):
+    try:
+        results = define(question, configured_url()).as_results()
+    except ContextdefError as error:
+        sys.exit(str(error))
+print(json.dumps(results))

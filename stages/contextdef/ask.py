@@ -14,7 +14,7 @@ PROFILE = PROFILES["05b"]
 URL_VARIABLE = "CONTEXTDEF_URL"
 DEFAULT_URL = f"http://127.0.0.1:{PROFILE.server_port}"
 PROBE_SECONDS = 0.25
-QUESTION_CHARS = 1000
+QUESTION_CHARS = 400
 MAX_TOKENS = 300
 
 # Short, because a slow machine must read it. Unlike any chat's system text, so that the server keeps both cached.
@@ -36,14 +36,14 @@ def configured_url() -> str:
 def define(question: str, url: str) -> Definition:
     if not _is_listening(url):
         raise ContextdefError(
-            f"the 0.5B server is not running at {url}. Start it with `docker compose up -d llama-05b`, "
+            f"the 0.5B server is not running at {url}. Start it with `docker compose --profile 05b up -d`, "
             "or put `contextdef_stage.py enabled=no` in stages.control"
         )
     # Loading httpx takes much of the time within which a missing server must be reported.
     from memcommon.client import Client, ModelError
 
     try:
-        with Client(url, timeout=PROFILE.call_timeout) as client:
+        with Client(url, timeout=PROFILE.call_timeout, background="stage") as client:
             answer = client.ask(INSTRUCTIONS, _prompt(question), grammar=GRAMMAR, max_tokens=MAX_TOKENS)
         return parse_definition(answer.text, question)
     except ModelError as error:
@@ -53,14 +53,14 @@ def define(question: str, url: str) -> Definition:
 
 
 def _prompt(question: str) -> str:
-    """Of a long message, the start and the end: what is asked is seldom in the middle of what was pasted."""
+    """A long message is cut to its start and its end, since a request is seldom in the middle of what was pasted."""
     if len(question) > QUESTION_CHARS:
         question = f"{question[: QUESTION_CHARS // 2]} ... {question[-QUESTION_CHARS // 2 :]}"
     return "Question: " + defuse(question.encode(errors="replace").decode())
 
 
 def _is_listening(url: str) -> bool:
-    """In a thread, because no timeout covers looking up a name, and a stopped Compose service's can take seconds."""
+    """The probe runs in a thread, because no timeout covers looking up a name, which can take seconds in Compose."""
     address = _address(url)
     connected = Event()
 

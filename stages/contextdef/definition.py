@@ -2,8 +2,9 @@
 
 import json
 import re
-import unicodedata
 from typing import NamedTuple
+
+from memcommon.text import fold
 
 PHRASE_CHARS = 60
 TERM_CHARS = 30
@@ -35,7 +36,7 @@ class Definition(NamedTuple):
 
     @property
     def context(self) -> str:
-        """All that may reach the chat's model. The intent and the added terms are guesses, which could mislead it."""
+        """Only this reaches the chat's model. The intent and the added terms are guesses, which could mislead it."""
         lines = {"Subject": self.subject, "Key terms": ", ".join(self.key_terms)}
         return "\n".join(f"{title}: {text}" for title, text in lines.items() if text)
 
@@ -44,12 +45,12 @@ class Definition(NamedTuple):
 
 
 def parse_definition(answer: str, question: str) -> Definition:
-    """Raises ValueError. The grammar's bounds are applied again, since a server may ignore it."""
+    """Read the answer, or raise ValueError. The grammar's bounds are applied again, since a server may ignore it."""
     match json.loads(answer):
         case {"subject": str(subject), "intent": str(intent), "terms": list(given)}:
             tidied = (_tidy(term, TERM_CHARS) for term in given[:MAX_TERMS] if isinstance(term, str))
-            terms = {_fold(term): term for term in tidied if term}
-            asked = _fold(question)
+            terms = {fold(term): term for term in tidied if term}
+            asked = fold(question)
             found = [term for term in terms if _occurs(term, asked)]
             # "chain" beside "bike chains" would only give the chat's model more to read.
             key = [terms[term] for term in found if not any(_occurs(term, other) for other in found if other != term)]
@@ -59,17 +60,13 @@ def parse_definition(answer: str, question: str) -> Definition:
 
 
 def _tidy(text: str, limit: int) -> str:
-    """One printable line. Text that fills the limit was cut off there, so its last word is dropped."""
+    """Make the text one printable line. Text that fills the limit was cut off there, so its last word is dropped."""
     words = "".join(char if char.isprintable() else " " for char in text[:limit]).split()
     return " ".join(words[:-1] if len(text) >= limit and len(words) > 1 else words).strip(" ,;:")
 
 
-def _fold(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).replace("’", "'").casefold().split())
-
-
 def _occurs(term: str, question: str) -> bool:
-    """As whole words, or with a plural ending: "cat" is in "my cats", and not in "category"."""
+    """Whether the term is there as whole words, or in the plural: "cat" is in "my cats", and not in "category"."""
     start = f"(?<!{_SPACED})" if re.match(_SPACED, term[:1]) else ""
     end = f"(?:e?s)?(?!{_SPACED})" if re.match(_SPACED, term[-1:]) else ""
     return any(map(str.isalnum, term)) and bool(re.search(start + re.escape(term) + end, question))
