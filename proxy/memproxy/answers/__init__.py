@@ -1,0 +1,1 @@
+"""Scores the answers of whichever model is running, on an invented life."""
