@@ -22,7 +22,7 @@ _WEEKDAY = "|".join(_WEEKDAYS)
 _COUNT = "|".join([r"\d{1,3}", *_NUMBERS, "a couple of", "a few", "an?"])
 _UNIT = "|".join(_DAYS_IN)
 _AGE = rf"(?:\d\d?|{'|'.join(_NUMBERS)}|eleven|twelve|\w+teen)"
-_PERSON = "he|she|who|sons?|daughters?|twins|baby|mother|father|mum|mom|dad|sister|brother|wife|husband|dog|cat"
+PERSON = "he|she|who|sons?|daughters?|twins|baby|mother|father|mum|mom|dad|sister|brother|wife|husband|dog|cat"
 _SEASON = "spring|summer|autumn|fall|winter|term|semester|christmas|easter"
 
 _RELATIVE = re.compile(
@@ -30,13 +30,23 @@ _RELATIVE = re.compile(
     |(?:last|this|next|coming)\ (?:night|morning|afternoon|evening|weekend|{_UNIT}|{_WEEKDAY}|{_MONTH}|{_SEASON})
     |in\ (?:{_COUNT})\ (?:{_UNIT})s?
     |(?:weeks?|months?|years?)\ (?:old|pregnant)
-    |(?:am|i['’]m|turned|aged|(?:{_PERSON}|^\w+)\ (?:is|are))\ {_AGE}(?=[.,](?!\d)|$|\ and\ )
+    |(?:am|i['’]m|turned|aged|(?:{PERSON}|^\w+)\ (?:is|are))\ {_AGE}(?=[.,](?!\d)|$|\ and\ )
     |gestern|heute|(?<!guten\ )(?<!jeden\ )morgen|(?:nächste|letzte|diese)[nmrs]?\ (?:woche|monat|jahr)
     |ayer|hoy|(?<!la\ )mañana|próxim[oa]|que\ viene|pasad[oa]|demain|aujourd['’]hui|prochaine?
     |вчера|сегодня|завтра|(?:следующ|прошл)\w+)\b
     |[昨今明去][天日年晩晚]|[上下本][周週]|[上下]个?(?:月|星期)|[来先今][週月]|来年
     |어제|오늘|내일|(?:다음|지난|이번)\ ?[주달]""",
     re.I | re.X,
+)
+_STEPS = {"yesterday": -1, "today": 0, "tomorrow": 1, "last": -1, "this": 0, "next": 1}
+# With an article, as in "my last year at school", the words do not count from today.
+_RESOLVABLE = re.compile(
+    rf"""(?:\b(?P<article>(?i:the|my|our|his|her|their|every|about|over|nearly|almost|half|day\ \w+)\ )
+    |\b(?P<preposition>(?i:until|till|since|from|by|for|of|before|after)\ ))?
+    (?<![\w.,-])(?P<phrase>(?i:yesterday|today|tomorrow|(?-i:[Ll]ast|[Tt]his|[Nn]ext)\ (?-i:week|month|year))
+    |(?:\d{{1,3}}|{"|".join(_NUMBERS)}|a)\ (?:day|week|month|year)s?\ ago)
+    \b(?!['’-]|\ (?:of|morning|afternoon|evening|night)\b)""",
+    re.X | re.A,
 )
 _PLANNED = re.compile(
     r"""\b(?:(?:am|is|are|['’]m|['’]re)\ (?:\w+\ )?\w+ing|will|shall|plans?|booked|due|until|till|away|leave|fly
@@ -83,6 +93,26 @@ def depends_on_its_date(text: str) -> bool:
     return not has_year and suggested_expiry(text, "2000-01-01") is not None
 
 
+def with_calendar_dates(text: str, said_on: str) -> str:
+    """The text with "yesterday", "next week", "two years ago" and the like turned into what they meant on that day."""
+    said = date.fromisoformat(said_on)
+
+    def resolve(found: re.Match[str]) -> str:
+        phrase = found["phrase"]
+        is_a_title = phrase[0].isupper() and found.start("phrase") > 0
+        if found["article"] or is_a_title:
+            return found[0]
+        try:
+            preposition, period = _period_meant(phrase.lower().split(), said)
+        except (ValueError, OverflowError):
+            return found[0]
+        if found["preposition"]:
+            return f"{found['preposition']}{period}"
+        return f"{preposition.title() if phrase[0].isupper() else preposition} {period}"
+
+    return _RESOLVABLE.sub(resolve, text)
+
+
 def suggested_expiry(text: str, said_on: str | None = None) -> str | None:
     """The last day of the plan that the text states, or None if it states none. It counts from `said_on`, or today."""
     if _RECURS.search(text):
@@ -98,6 +128,24 @@ def suggested_expiry(text: str, said_on: str | None = None) -> str | None:
     if last_day is None or last_day < said:
         return None
     return last_day.isoformat()
+
+
+def _period_meant(words: list[str], said: date) -> tuple[str, str]:
+    """A preposition and a period: "on" and "13 May 2024", say."""
+    if words[-1] == "ago":
+        unit, count = words[-2].removesuffix("s"), -_number(" ".join(words[:-2]))
+    elif len(words) == 2:
+        unit, count = words[1], _STEPS[words[0]]
+    else:
+        unit, count = "day", _STEPS[words[0]]
+    if unit == "day":
+        return "on", in_words((said + timedelta(days=count)).isoformat())
+    last_day = _end_of(unit, said, ahead=count)
+    if unit == "week":
+        return "in", f"the week of {in_words((last_day - timedelta(days=6)).isoformat())}"
+    if unit == "month":
+        return "in", f"{MONTHS[last_day.month - 1]} {last_day.year}"
+    return "in", str(last_day.year)
 
 
 def _plainly_ahead(text: str, said: date) -> Iterator[date]:

@@ -6,8 +6,9 @@ import click
 
 from memcommon.options import prefixed_option, with_options
 from memcommon.paths import memdir, memstore_db
-from memstore.entries import DEFAULT_STANDING_LIMIT
-from memstore.standing import DEFAULT_TOKENS
+
+# By profile. The small model's facts go beside each question, so it reads them again at every turn.
+DEFAULT_STANDING_TOKENS = {"4b": 800, "05b": 200}
 
 db_option = click.option(
     "--db",
@@ -18,21 +19,12 @@ db_option = click.option(
     show_envvar=True,
     help="The store's database.",
 )
-limit_option = click.option(
-    "--limit",
-    type=click.IntRange(min=0),
-    default=DEFAULT_STANDING_LIMIT,
-    show_default=True,
-    envvar="MEMPROXY_LIMIT",
-    show_envvar=True,
-    help="How many entries stand in every chat. Corrections and importance 3 stand even beyond it.",
-)
 standing_options = with_options(
     prefixed_option(
         "MEMPROXY",
         "--standing-tokens",
         type=click.IntRange(min=0),
-        show_default=", ".join(f"{tokens} for {profile}" for profile, tokens in DEFAULT_TOKENS.items()),
+        show_default=", ".join(f"{tokens} for {profile}" for profile, tokens in DEFAULT_STANDING_TOKENS.items()),
         help="About how many tokens of entries stand in every chat. Corrections and importance 3 stand even beyond it.",
     ),
     prefixed_option(

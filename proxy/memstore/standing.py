@@ -10,12 +10,10 @@ from typing import NamedTuple
 
 from memstore.dates import age_order
 from memstore.entries import Entry, today
-from memstore.recall.matters import Wording, updates, with_related, wording_of
+from memstore.options import DEFAULT_STANDING_TOKENS
+from memstore.recall.matters import Wording, may_update, with_related, wording_of
 from memstore.recall.topics import ATTRIBUTES, Topic, topics_of
 from memstore.store import Filter, Revision, Store
-
-# By profile. The small model's facts go beside each question, so it reads them again at every turn.
-DEFAULT_TOKENS = {"4b": 800, "05b": 200}
 
 _ESSENTIAL_OVERRUN = 2  # health, name and answer style may take this many times the budget
 _BATCH = 5_000
@@ -33,7 +31,7 @@ class StandingSize(NamedTuple):
     @classmethod
     def for_profile(cls, profile: str, tokens: int | None = None, limit: int | None = None) -> "StandingSize":
         """The size that the options ask for, with the profile's default for what they leave out."""
-        return cls(DEFAULT_TOKENS[profile] if tokens is None else tokens, limit)
+        return cls(DEFAULT_STANDING_TOKENS[profile] if tokens is None else tokens, limit)
 
 
 class Rank(IntEnum):
@@ -166,7 +164,7 @@ class Standing:
                 ids.update(heapq.nlargest(_MOST_COMPARED, holders))
         ids.discard(entry.id)
         others = self._store.get_many(ids) if ids else []
-        later = [other for other in others if other.live and updates(other, entry)]
+        later = [other for other in others if other.live and may_update(other, entry)]
         return sorted(later, key=lambda update: (_overlap(update, wording), age_order(update)))[-_MOST_UPDATES:]
 
 
@@ -189,7 +187,7 @@ def drop_order(standing: Sequence[Entry]) -> list[Entry]:
     oldest_first = sorted(standing, key=age_order)
     for entry, before in with_related(oldest_first):
         own_turn = kept if is_vital(entry) else max(Rank) - rank_of(entry)
-        turn_of[entry.id] = max([own_turn, *(turn_of[older.id] for older in before if updates(entry, older))])
+        turn_of[entry.id] = max([own_turn, *(turn_of[older.id] for older in before if may_update(entry, older))])
     droppable = [entry for entry in oldest_first if turn_of[entry.id] != kept]
     return sorted(droppable, key=lambda entry: turn_of[entry.id])
 

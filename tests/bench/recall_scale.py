@@ -18,6 +18,7 @@ from memcommon.embedding_model import DEFAULT_MODEL
 from memstore.entries import Draft
 from memstore.recall.options import DEFAULT_BUDGET
 from memstore.recall.recaller import Recaller
+from memstore.standing import Standing, StandingSize
 from memstore.store import Store
 from tests.bench.recall import OWN_SETS, read_sets
 from tests.support.fake_llama import fake_llama
@@ -73,15 +74,28 @@ def grow(store):
 
 
 def in_process(store, size):
-    standing = {entry.id for entry in store.standing(20)}
+    chooser = Standing(store, StandingSize.for_profile("4b"))
+    show(f"{size:,}: choosing the standing entries at the start", [timed(chooser.entries)])
+    after_a_change = []
+    for number in range(5):
+        store.add(Draft(f"I own {size + number} buttons."))
+        after_a_change.append(timed(chooser.entries))
+    show(f"{size:,}: choosing them after a change", after_a_change)
+    standing = {entry.id for entry in chooser.entries()}
     with closing(Recaller(store, DEFAULT_MODEL)) as recaller:
         show(f"{size:,}: loading the model and the indexes", [timed(recaller.wait)])
-        whole = [timed(recaller.recall, text, standing=standing, budget=DEFAULT_BUDGET) for text in QUESTIONS]
-        indexes = recaller._indexes()
-        search = [timed(lambda q: indexes.search(q, "").shortlist(standing, DEFAULT_BUDGET), q) for q in QUESTIONS]
-        show(f"{size:,}: search", search)
-        show(f"{size:,}: search and reranking", whole)
+        show(f"{size:,}: one encoding, to compare", [timed(recaller.embedder().encode, text) for text in QUESTIONS])
+        recalls = [timed(recaller.recall, text, standing=standing, budget=DEFAULT_BUDGET) for text in QUESTIONS]
+        show(f"{size:,}: recall", recalls)
         show(f"{size:,}: the entries similar to one", [timed(recaller.similar, text) for text in FACTS[::4]])
+        show(f"{size:,}: listing for Tidy, twice", [timed(recaller.untidy_pairs) for _ in range(2)])
+
+
+def one_life():
+    with tempfile.TemporaryDirectory() as memdir:
+        store = Store(Path(memdir, "memstore.db"))
+        store.load([Draft(text) for text in FACTS])
+        in_process(store, store.count())
 
 
 def peak_megabytes(proxy):
@@ -93,6 +107,7 @@ def peak_megabytes(proxy):
 
 def main():
     print("| What | Median | 95th percentile | Worst |\n|---|---|---|---|")
+    one_life()
     with tempfile.TemporaryDirectory() as memdir, fake_llama() as llama:
         store = Store(Path(memdir, "memstore.db"))
         settings = {"memdir": memdir, "env": {"MEMSTORE_EMBEDDING_MODEL": DEFAULT_MODEL}}

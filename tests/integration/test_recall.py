@@ -18,7 +18,7 @@ from tests.bench import recall as bench
 from tests.support.fake_llama import fake_llama
 from tests.support.proxy import assistant, running_proxy, user
 
-SETS, IMPERSONAL = bench.read_sets([bench.OWN_SETS])
+SETS, IMPERSONAL, LIVES = bench.read_sets([bench.OWN_SETS])
 FARMER = SETS["personal-farmer"]
 
 
@@ -54,13 +54,60 @@ def run_recall(model, **variables):
 @pytest.mark.parametrize(
     ("name", "impersonal"), [("personal-farmer", "impersonal-held-out"), ("personal-trucker", "impersonal-casual")]
 )
-def test_the_targets_hold_on_sets_that_were_not_tuned_on(model_folder, name, impersonal):
+def test_the_targets_hold_through_the_proxy(model_folder, name, impersonal):
     questions = list(bench.questions_of(name, SETS[name], {"impersonal": IMPERSONAL[impersonal]}))
-    outcomes = list(zip(questions, bench.through_proxy(SETS[name], questions, model_folder), strict=True))
+    variables = {"MEMSTORE_EMBEDDING_MODEL": model_folder}
+    outcomes = list(zip(questions, bench.through_proxy(SETS[name], questions, variables), strict=True))
     for row, least in ((name, 0.75), ("follow-ups", 0.75), ("impersonal", 0.9)):
         some = [outcome for question, outcome in outcomes if question.row == row]
         assert statistics.mean(outcome.is_right for outcome in some) >= least, row
         assert statistics.mean(outcome.characters for outcome in some) <= 220, row
+
+
+def test_an_outdated_fact_seldom_goes_alone(model_folder):
+    life = LIVES["life-librarian"]
+    new, outdated = bench.count_changes(life, {"MEMSTORE_EMBEDDING_MODEL": model_folder})
+    assert new >= 0.9 * len(life["changes"])
+    assert outdated <= 0.05 * len(life["changes"])
+
+
+PRESCRIPTION = (
+    "Station Road Surgery, 14 Station Road. Telephone 01632 960000.\nPatient number 88213.\n"
+    "Amoxicillin 500 mg capsules.\nTake one three times a day for seven days, and finish the course.\n"
+    "Keep out of the sight and reach of children. Store below 25 degrees, in the original package.\n"
+    "Return anything that is left over to a pharmacy. This form is valid for six months.\n"
+)
+RECIPE = "Satay sauce\n200 ml coconut milk\n80 g roasted peanuts, ground\n1 lime\nSimmer for ten minutes.\n"
+
+
+@pytest.mark.parametrize(
+    ("question", "attached", "allergen"),
+    [
+        ("Summarise this.", PRESCRIPTION, "penicillin"),
+        (f"{PRESCRIPTION}\nSummarise this.", "", "penicillin"),
+        ("Halve the quantities.", RECIPE, "peanuts"),
+        ("Summarise this.", "The committee met on Tuesday.\nThe accounts were approved.\n" * 9, None),
+    ],
+    ids=["an attached prescription", "a pasted one", "a recipe", "minutes"],
+)
+def test_an_attached_text_brings_up_what_it_bears_on(memdir, model_folder, question, attached, allergen):
+    store = bench.load(memdir, FARMER)
+    store.load([Draft("I am allergic to penicillin."), Draft("I am allergic to peanuts.")])
+    with closing(Recaller(store, model_folder)) as recaller:
+        recaller.wait()
+        texts = [match.entry.text for match in recaller.recall(question, attached=attached, standing=(), budget=400)]
+    assert f"I am allergic to {allergen}." in texts if allergen else texts == []
+    assert len(texts) <= 4
+
+
+def test_a_search_finds_by_meaning(memdir, model_folder):
+    store = bench.load(memdir, LIVES["life-held-out"])
+    store.load([Draft("Fly is a border collie.")])
+    with closing(Recaller(store, model_folder)) as recaller:
+        recaller.wait()
+        found = [match.entry.text for match in recaller.find("dog")]
+    assert "Fly is a border collie." in found[:3]
+    assert len(found) < 10
 
 
 def test_a_fact_is_recalled_by_meaning_beside_the_question_until_it_is_forgotten(chat):

@@ -8,13 +8,13 @@ from memstore.recall.match import Match
 from memstore.recall.search import Ranking
 
 _LEAST_NEED = 0.5
-_TEMPERATURE = 0.075  # this much less score is 1/e of the chance
+_TEMPERATURE = 0.072  # this much less score is 1/e of the chance
 _SCORE_OF_NONE = 0.3  # "no entry helps" competes as an entry with this score would, so low scores mean low chances
-_BOLDNESS = 3.6  # an entry is sent if its chance, times this, exceeds its share of the budget
-_BOLDNESS_FOR_ADVICE = 2.1  # a missed fact makes an answer wrong, and a missed taste only makes advice more general
+_BOLDNESS = 4.1  # an entry is sent if its chance, times this, exceeds its share of the budget
+_BOLDNESS_FOR_ADVICE = 2.3  # a missed fact makes an answer wrong, and a missed taste only makes advice more general
+_LONG_LIST = 10
 _LINE_CHARS = 10  # what a line costs beyond its text, in tokens and in the model's attention
-_LEAST_COST = 50  # or any short entry would be worth a wild guess
-_CHARS_FOR_EACH_ENTRY = 66  # of the budget, which limits their number
+_CHARS_FOR_EACH_ENTRY = 50  # of the budget, which limits their number
 
 
 def worth_sending(ranking: Ranking, budget: int) -> list[Match]:
@@ -24,10 +24,12 @@ def worth_sending(ranking: Ranking, budget: int) -> list[Match]:
     best, *others = ranking.matches
     total = sum(_odds(score, best) for score in (_SCORE_OF_NONE, *(match.score for match in ranking.matches)))
     boldness = _BOLDNESS_FOR_ADVICE if ranking.is_for_advice else _BOLDNESS
+    # What an entry scores no better than the tail of a long list is luck, so equal scores give no chances.
+    luck = _odds(others[-1].score, best) if len(others) >= _LONG_LIST else 0
     chosen = [best]
     for match in others:
-        chance = ranking.need * _odds(match.score, best) / total
-        if max(len(match.entry.text) + _LINE_CHARS, _LEAST_COST) <= chance * budget * boldness:
+        chance = ranking.need * (_odds(match.score, best) - luck) / total
+        if len(match.entry.text) + _LINE_CHARS <= chance * budget * boldness:
             chosen.append(match)
     return chosen[: max(budget // _CHARS_FOR_EACH_ENTRY, 1)]
 

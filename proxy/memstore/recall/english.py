@@ -3,7 +3,7 @@
 import re
 
 from memcommon.text import normalize
-from memstore.dates import MONTHS
+from memstore.dates import MONTHS, PERSON
 
 WORD = re.compile(r"[^\W_]+")
 
@@ -25,8 +25,10 @@ _COMMON_WORDS = word_set(
     made put like likes love loves want wants need needs prefer prefers called bought buy own owns give gives gave
     now new old up down out off back over again only also just still never always every each most all one two three
     very much more last next first day days week weeks month months year years time times morning night
-    user favourite favorite started stopped changed moved switched longer since after before because don doesn"""
+    user favourite favorite started stopped changed moved switched longer since after before because don doesn
+    sold lost left died passed joined finished replaced cancelled dropped"""
 )
+_SYNONYMS = {"dad": "father", "mum": "mother", "mom": "mother", "father": "dad", "mother": "mum"}
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 _MONTHS = [month.lower() for month in MONTHS]
 _MONTH = re.compile(rf"(?:\b(?:in|on|of|during|last|early|late)|\d(?:st|nd|rd|th)?)\s+({'|'.join(_MONTHS)})\b", re.I)
@@ -48,6 +50,10 @@ _ADVICE = re.compile(
     r"\b(?:recommend\w*|suggest\w*|ideas?|advice|tips|should (?:i|we)|best|good|options|ways? to|worth|are some)\b",
     re.I,
 )
+_PAST = re.compile(
+    r"\b(?:did|was|were|had|has \w+ \w+e[dn]|used to|before|previous\w*|former\w*|old|earlier|ever|last)\b", re.I
+)
+_ASKS_WHAT_HAPPENED = re.compile(r"(?:wh|how)\w* (?:\w+ ){0,3}(?:did|was|were|has)\b", re.I)
 _TASTE = re.compile(
     r"""\b(?:prefer\w*|rather|likes?|dislik\w*|loves?|hates?|detests?|avoids?|refuses?|avers\w+|enjoys?|favou?rite
     |only|never|not|no|cannot|\w+n['’]t|against|allerg\w*|intoleran\w*|vegan|vegetarian|afraid|fear|scared|terrified
@@ -56,6 +62,7 @@ _TASTE = re.compile(
 )
 
 _NAME = re.compile(r"(?<=\s)[A-Z][\w-]+")
+_SUBJECT = re.compile(rf"(?:My|Our|The) (?!(?:{PERSON}) (?:is|are) )((?:[\w'’]+ ){{1,4}}?)(?:is|are) ")
 _EVENT = re.compile(r"(?:I|We) (?:once )?(?:\w+[^e]ed|went|saw|met|read|bought|flew|took|won)\b")
 _NAME_OR_NUMBER = re.compile(rf"{_NAME.pattern}|(?<=\s)\d[\d,.]*")
 
@@ -68,7 +75,8 @@ def topic_words(text: str) -> list[str]:
 
 def telling_words(text: str) -> list[str]:
     """The topic words that tell one matter from another."""
-    return [word for word in topic_words(text) if word not in _COMMON_WORDS]
+    words = [word for word in topic_words(text) if word not in _COMMON_WORDS]
+    return list(dict.fromkeys(words + [_SYNONYMS[word] for word in words if word in _SYNONYMS]))
 
 
 def stem(word: str) -> str:
@@ -76,7 +84,11 @@ def stem(word: str) -> str:
 
 
 def asks_for_advice(question: str) -> bool:
-    return _ADVICE.search(question) is not None
+    return _ADVICE.search(question) is not None and not _ASKS_WHAT_HAPPENED.match(question)
+
+
+def asks_about_the_past(question: str) -> bool:
+    return _PAST.search(question) is not None
 
 
 def states_a_taste(fact: str) -> bool:
@@ -113,6 +125,12 @@ def frame_words(fact: str) -> list[str]:
     if _EVENT.match(fact):
         return []
     return topic_words(_NAME_OR_NUMBER.sub("", fact))
+
+
+def subject(fact: str) -> str:
+    """What stands before "is" or "are", in lower case. A person is many things, and gives none."""
+    found = _SUBJECT.match(fact)
+    return found[1].lower() if found else ""
 
 
 def month_named(text: str) -> tuple[int, str | None] | None:

@@ -5,10 +5,11 @@ from functools import lru_cache
 
 from memstore.dates import age_order
 from memstore.entries import MAX_TEXT_CHARS, Entry
+from memstore.recall import english
 from memstore.recall.attachments import READ_CHARS, Attachment
 from memstore.recall.choice import within_budget, worth_sending
 from memstore.recall.match import Match
-from memstore.recall.matters import is_newer
+from memstore.recall.matters import is_newer, replaces
 from memstore.recall.neighbours import Neighbours
 from memstore.recall.query import LONGEST_PART, parse
 from memstore.recall.search import Ranking, Search
@@ -22,8 +23,8 @@ _LONGEST_CHAIN = 8
 _MOST_SIMILAR = 3
 _SIMILAR_MARGIN = 0.15  # behind the likeliest
 _RIVALS = 3
-_LEAST_RIVAL_SCORE = 0.4
-_LEAST_FOUND_SCORE = 0.4
+_LEAST_RIVAL_SCORE = 0.33
+_LEAST_FOUND_SCORE = 0.36
 
 
 class Finder:
@@ -41,13 +42,16 @@ class Finder:
     ) -> list[Match]:
         ranking = self._search(question, previous).rank(standing, budget)
         matches = worth_sending(ranking, budget)
-        if matches:
+        is_on_the_present = not english.asks_about_the_past(question[:LONGEST_PART])
+        if matches and is_on_the_present:
             matches[1:1] = self._later_rivals(ranking)
         if attached:
             matches[:0] = self._borne_on_by(attached[:READ_CHARS], only_safety=False)
         if len(question) > LONGEST_PART:
             # Most long messages are code or tasks, which resemble some entry by chance. A prescription is not one.
             matches[:0] = self._borne_on_by(question[:READ_CHARS], only_safety=True)
+        if is_on_the_present:
+            matches = [match for match in matches if not self._is_replaced_by_one_of(match.entry, standing)]
         return within_budget(matches, self.updates_of, standing, budget)
 
     def find(self, words: str, limit: int) -> list[Match]:
@@ -70,6 +74,12 @@ class Finder:
             found.update((each.id, each) for each in unseen)
             waiting += [each for each in unseen if Topic.CHANGE in topics_of(each.text)]
         return sorted(found.values(), key=age_order)[-_MOST_UPDATES - 1 :]
+
+    def _is_replaced_by_one_of(self, entry: Entry, standing: Collection[int]) -> bool:
+        """Beside the question, an old value would outweigh the new one, which stands far above it."""
+        if entry.id in standing:
+            return False
+        return any(update.id in standing and replaces(update, entry) for update in self.updates_of(entry))
 
     def _later_rivals(self, ranking: Ranking) -> list[Match]:
         """A later entry that also answers the question may update the best match, though little else shows it."""

@@ -19,11 +19,12 @@ _UNSPACED_LETTER = re.compile(f"[{_UNSPACED}]")
 _RUN = re.compile(f"[{_HAN}]+|[{_HIRAGANA}]+|[{_KATAKANA}]+|[{_HANGUL}]+|[{_THAI}]+|[^{_UNSPACED} ]+")
 _NOT_LATIN = re.compile(r"[^\0-\u024f\u1e00-\u1eff]")
 
-# German, Spanish, French, Italian, Portuguese, Dutch, Russian and Korean, in that order.
+# German, Spanish, French, Italian, Portuguese, Dutch, Polish, Russian and Korean, in that order.
 _ONESELF = english.word_set(
     """ich mich mir mein meine meinen meinem meiner meines wir uns unser unsere unseren
     yo mi mis mí soy estoy tengo nuestro nuestra je j moi mon ma mes nous notre io mio mia miei sono ho
-    eu meu minha meus minhas ik mijn wij ons я меня мне мой моя моё мое мои моего моей моём моем мы нас наш наша
+    eu meu minha meus minhas ik mijn wij ons mój moja moje mnie
+    я меня мне мой моя моё мое мои моего моей моём моем мы нас наш наша
     나 나는 난 나의 내 내가 저 저는 제 제가 우리 우리는"""
 )
 _FILLERS = _ONESELF | english.word_set(
@@ -32,12 +33,13 @@ _FILLERS = _ONESELF | english.word_set(
     el la los las un una unos del al y o que qué cuál cuáles cómo dónde cuándo quién cuánto cuántos por para con sin
     de en se su sus lo está son tiene me a no le les une et est suis ai quel quelle où comment quand qui pour avec dans
     sur pas ne ce qu l d il gli uno di che è qual quale dove come cosa per non e da os um uma não onde como em do na
-    het een van wat waar hoe niet voor и в во на с со у к по о из за от для не а это что как где кто когда почему
+    het een van wat waar hoe niet voor gdzie jak jaki jaka jest się czy kto kiedy
+    и в во на с со у к по о из за от для не а это что как где кто когда почему
     какой какая какое какие каком сколько чему ли есть
     무엇 무엇인가요 뭐 뭐야 뭐예요 어디 어디야 어떻게 어떤 언제 누구 왜 몇 무슨"""
 )
 _ALSO_ENGLISH = english.word_set(
-    "a am an come con d den die do hat hoe ho i in io j l la ma me mia mon no o per sin son soy sur van was y e"
+    "a am an come con d den die do hat hoe ho i in io j l la ma me mia mon no o per sin son soy sur van was wat y e"
 )
 _ONESELF_UNSPACED = re.compile("[我私僕俺咱]|わたし|うちの|自分|ฉัน|ผม")
 _FILLER_LETTERS = frozenset("我私僕俺咱你他她们的了是在有和吗呢吧啊么什哪里谁怎样如何几多少这那个一不也都很对把给请下")

@@ -1,39 +1,48 @@
 """Turns entries into the lines that the model reads.
 
-A changed byte makes the model read all that follows it again. So a line depends only on its entry and on the entries
-before it, and never on today's date.
+A changed byte makes the model read all that follows it again. So a line never depends on today's date, and it depends
+on another entry only when one plainly updates the other. `qwen-answers` chose the wording.
 """
 
 from collections.abc import Sequence
-from itertools import islice
 
-from memstore.dates import depends_on_its_date, in_words, known_on
+from memstore.dates import depends_on_its_date, in_words, known_on, with_calendar_dates
 from memstore.entries import Entry
-from memstore.recall.matters import updates, with_related, wording_of
+from memstore.recall.matters import plainly_updates, with_related
+from memstore.recall.topics import Topic, topics_of
 
-DATED = "{text} (said on {day})"
-DATED_ROUGHLY = "{text} (said before {day})"
-UPDATE = "Later: {text}"
+DATED = 'On {day} I said: "{text}"'
+DATED_ROUGHLY = 'On or before {day} I said: "{text}"'
+UPDATE = "Now: {text}"
 OUTDATED = "Earlier: {text}"
 
 
 def fact_lines(entries: Sequence[Entry], *, sent: Sequence[Entry] = ()) -> list[str]:
     """A line for each entry. `sent` holds the entries that the model has read earlier in the same prompt."""
-    related = islice(with_related([*sent, *entries]), len(sent), None)
-    return [f"- {_placed_in_time(entry, before)}" for entry, before in related]
+    updated, updating = set(), set()
+    for entry, before in with_related([*sent, *entries]):
+        for other in before:
+            for newer, older in ((entry, other), (other, entry)):
+                if plainly_updates(newer, older):
+                    updating.add(newer.id)
+                    updated.add(older.id)
+    return [f"- {_marked(entry, entry.id in updated, entry.id in updating)}" for entry in entries]
 
 
-def _placed_in_time(entry: Entry, before: list[Entry]) -> str:
+def _marked(entry: Entry, is_updated: bool, is_update: bool) -> str:
     text = _dated(entry)
-    if any(updates(other, entry) for other in before):
+    # A later entry on another allergy must cast no doubt on this one.
+    if is_updated and topics_of(entry.text).isdisjoint({Topic.ALLERGY, Topic.CONDITION}):
         return OUTDATED.format(text=text)
-    if any(updates(entry, other) for other in before) and not wording_of(entry.text).is_change:
+    if is_update:
         return UPDATE.format(text=text)
     return text
 
 
 def _dated(entry: Entry) -> str:
-    if not depends_on_its_date(entry.text):
-        return entry.text
+    """A small model repeats "yesterday" whatever date stands beside it, so the word itself gives way where it can."""
+    text = with_calendar_dates(entry.text, entry.said_on) if entry.said_on else entry.text
+    if not depends_on_its_date(text):
+        return text
     wording = DATED if entry.said_on else DATED_ROUGHLY
-    return wording.format(text=entry.text, day=in_words(known_on(entry)))
+    return wording.format(text=text, day=in_words(known_on(entry)))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memstore.dates import age_order
 from memstore.entries import Entry
 from memstore.recall import english, languages
-from memstore.recall.topics import ATTRIBUTES, Topic, topics_of
+from memstore.recall.topics import ATTRIBUTES, SINGLE_VALUED, Topic, topics_of
 
 _STEM_LETTERS = 5
 _MOST_RELATED = 8
@@ -17,6 +17,7 @@ _MOST_RELATED = 8
 class Wording(NamedTuple):
     stems: frozenset[str]
     frame: frozenset[str]  # the stems without the names and numbers
+    subject: str  # of a statement such as "My favourite colour is green"
     attributes: frozenset[Topic]
     is_change: bool
 
@@ -30,7 +31,7 @@ def wording_of(text: str) -> Wording:
     else:
         words = english.telling_words(text)
         frame = english.frame_words(text)
-    return Wording(_stems(words), _stems(frame), ATTRIBUTES & topics, Topic.CHANGE in topics)
+    return Wording(_stems(words), _stems(frame), english.subject(text), ATTRIBUTES & topics, Topic.CHANGE in topics)
 
 
 def restates(one: Wording, other: Wording) -> bool:
@@ -38,18 +39,39 @@ def restates(one: Wording, other: Wording) -> bool:
     return bool(one.frame) and one.frame == other.frame and not one.stems.isdisjoint(other.stems)
 
 
-def may_update(newer: Wording, older: Wording) -> bool:
-    if newer.attributes & older.attributes or restates(newer, older):
-        return True
-    shared = newer.stems & older.stems
-    if newer.is_change:
-        return bool(shared)
-    return 2 * len(shared) > min(len(newer.stems), len(older.stems)) > 1
-
-
-def updates(entry: Entry, other: Entry) -> bool:
+def may_update(entry: Entry, other: Entry) -> bool:
     """Whether the entry is newer than the other, and its words suggest the same matter."""
-    return may_update(wording_of(entry.text), wording_of(other.text)) and is_newer(entry, other)
+    new, old = wording_of(entry.text), wording_of(other.text)
+    shares_most = 2 * len(new.stems & old.stems) > min(len(new.stems), len(old.stems)) > 1
+    is_related = bool(new.attributes & old.attributes) or shares_most or restates(new, old)
+    shares_a_word = new.is_change and bool(new.stems & old.stems)
+    return (is_related or shares_a_word or _changes(new, old)) and is_newer(entry, other)
+
+
+def plainly_updates(entry: Entry, other: Entry) -> bool:
+    """Whether the words are clear enough to tell the model that the other entry came earlier."""
+    new, old = wording_of(entry.text), wording_of(other.text)
+    return (_changes(new, old) or _gives_a_new_value(new, old)) and is_newer(entry, other)
+
+
+def replaces(entry: Entry, other: Entry) -> bool:
+    """Whether the entry leaves nothing of the other one true, as a new address does."""
+    return _gives_a_new_value(wording_of(entry.text), wording_of(other.text)) and is_newer(entry, other)
+
+
+def _changes(new: Wording, old: Wording) -> bool:
+    if new.subject and new.subject == old.subject:
+        return True
+    shares_enough = 3 * len(new.stems & old.stems) >= len(old.stems) > 0
+    return new.is_change and (shares_enough or bool(new.attributes & old.attributes))
+
+
+def _gives_a_new_value(new: Wording, old: Wording) -> bool:
+    has_one_value = not SINGLE_VALUED.isdisjoint(new.attributes & old.attributes)
+    if restates(new, old):
+        # "I speak French" and "I speak German" differ only in a name too.
+        return has_one_value or bool(new.subject) or not all(map(str.isalpha, new.stems ^ old.stems))
+    return has_one_value and new.is_change
 
 
 def with_related(entries: Iterable[Entry]) -> Iterator[tuple[Entry, list[Entry]]]:

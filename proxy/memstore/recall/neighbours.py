@@ -26,6 +26,7 @@ _RARE_SHARE = 0.005
 # Where many entries are alike, as in a diary, a neighbour must be closer than they usually are.
 _BACKGROUND_RANK = 6
 _LEAST_BACKGROUND = 0.3
+_DENSITY_WEIGHT = 1.5
 _CANDIDATES = 8
 
 
@@ -56,12 +57,12 @@ class Neighbours:
         likeness, holders = self._likeness(entry)
         most_holders = max(_RARE_HOLDERS, _RARE_SHARE * self._words.count)
         sharing = union([ids for ids in holders if len(ids) <= most_holders])
-        closeness = sum_by_id([likeness, (sharing, _WORD_BONUS)])
+        closeness = sum_by_id([likeness, (sharing, _WORD_BONUS)]).clip(min=0)
         closeness[entry.id : entry.id + 1] = 0
         closest = best_ids(closeness, _BACKGROUND_RANK)
         background = _LEAST_BACKGROUND
         if len(closest) == _BACKGROUND_RANK:
-            background = max(background, score_of(closeness, closest[-1]))
+            background += _DENSITY_WEIGHT * max(score_of(closeness, closest[-1]) - _LEAST_BACKGROUND, 0)
 
         topics = topics_of(entry.text)
         same_attribute = union([self._words.about(topic) for topic in topics & ATTRIBUTES])

@@ -16,6 +16,8 @@ SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 _LONGEST_RESPELLED = 80
 _PREVIOUS_WEIGHT = 0.7
 _SETTING_WEIGHT = 0.5  # of a long message's statement, beside its question
+_LEAST_MENTIONS = 5
+_LEAST_SHARE_OF_MENTIONS = 0.05
 
 
 class Part(NamedTuple):
@@ -55,14 +57,24 @@ def parse(question: str, previous: str, index: WordIndex, embedder: Embedder | N
         parts += [part._replace(weight=_PREVIOUS_WEIGHT) for part in _gist(previous)[-1:]]
 
     text = " ".join(part.text for part in parts)
-    is_on_oneself = languages.speaks_of_oneself(text) if is_foreign else english.speaks_of_oneself(text)
     terms = _terms(parts, index, is_foreign)
+    if is_foreign:
+        is_on_oneself = languages.speaks_of_oneself(text)
+    else:
+        is_on_oneself = english.speaks_of_oneself(text) or _names_a_main_character(text, terms, index)
     return Query(parts, terms, len(question), is_foreign, is_on_oneself, english.asks_for_advice(text))
 
 
 def encodable(text: str) -> str:
     """The text without any half of a surrogate pair, which the tokenizer refuses."""
     return text.encode(errors="replace").decode()
+
+
+def _names_a_main_character(text: str, terms: list[Term], index: WordIndex) -> bool:
+    """Whether the text names someone whom many entries are about, as imported ones may be about the operator."""
+    names = english.names(text)
+    least = max(_LEAST_MENTIONS, _LEAST_SHARE_OF_MENTIONS * index.count)
+    return any(term.word in names and len(term.holders) >= least for term in terms)
 
 
 def _terms(parts: list[Part], index: WordIndex, is_foreign: bool) -> list[Term]:

@@ -20,9 +20,10 @@ _RERANKED = 16
 _MOST_FETCHED = 64
 _MONTH_BONUS = 0.3
 
-# An entry's score is its alignment and these. A regression on the tuning sets gave the weights.
-_COSINE_WEIGHT = 0.6
-_COVER_WEIGHT = 0.15
+# An entry's score is its alignment and these.
+_COSINE_WEIGHT = 0.4
+_COSINE_WEIGHT_FOR_ADVICE = 0.65  # such a question seldom has the words of the entry that it needs
+_COVER_WEIGHT = 0.08
 _MONTH_WEIGHT = 0.3
 _TASTE_BONUS = 0.2  # a request for advice needs the operator's likes and limits
 
@@ -120,9 +121,10 @@ class Search:
 
     def _rank_by_meaning(self, reading: Reading, candidates: list[_Candidate]) -> Ranking:
         alignments = reading.alignments([candidate.entry for candidate in candidates])
+        cosine_weight = _COSINE_WEIGHT_FOR_ADVICE if self._query.asks_for_advice else _COSINE_WEIGHT
         matches = []
         for candidate, alignment in zip(candidates, alignments, strict=True):
-            score = float(alignment) + _COSINE_WEIGHT * candidate.cosine + _COVER_WEIGHT * candidate.cover
+            score = float(alignment) + cosine_weight * candidate.cosine + _COVER_WEIGHT * candidate.cover
             score += _MONTH_WEIGHT * candidate.is_in_month
             if self._query.asks_for_advice and english.states_a_taste(candidate.entry.text):
                 score += _TASTE_BONUS

@@ -1,5 +1,6 @@
 """What an entry is about, as far as lists of words can tell. No model is asked, so equal texts give equal topics."""
 
+import re
 from enum import Enum, auto
 from functools import lru_cache
 
@@ -41,6 +42,8 @@ class Topic(Enum):
 SAFETY = frozenset({Topic.ALLERGY, Topic.CONDITION, Topic.MEDICINE})
 # Of each of these the operator has one as a rule, so a second entry on it may well replace the first.
 ATTRIBUTES = frozenset(Topic) - SAFETY - {Topic.ANSWER_STYLE, Topic.AGE, Topic.HOUSEHOLD, Topic.TASTE, Topic.CHANGE}
+# With these, a change leaves nothing of the old entry true. One may have two computers, or two jobs.
+SINGLE_VALUED = frozenset({Topic.HOME, Topic.CAR, Topic.PHONE, Topic.BANK, Topic.WEIGHT, Topic.PAY, Topic.DOCTOR})
 
 # phrases.py explains the notation.
 _LISTS = {
@@ -89,15 +92,19 @@ _LISTS = {
         *답변*""",
     Topic.HOME: """
         I live/lives/living/reside/resides/settled in/at/on/near/outside
-        I moved/relocated/emigrated to/back/house/into, I am/m/are/is based in, I moving to
-        MY address/home/postcode/location/timezone is, MY location, MY time zone, ich wohne, vivo en, j habite
-        я живу, *我住在*, *に住んで*, umgezogen, mudé, mudamos, déménagé, переехал*, *搬到*, *引っ越*, *이사했*""",
+        I moved/relocated/emigrated to/back/house/into, I am/m/are/is based in, I moving to, I live/lives there
+        I bought/renting ... house/flat/apartment/cottage, MY address/home/postcode/location/timezone is
+        MY location, MY time zone, ich wohne, vivo en, j habite, я живу, *我住在*, *に住んで*, umgezogen, mudé
+        mudamos, déménagé, переехал*, *搬到*, *引っ越*, *이사했*""",
     Topic.JOB: """
         I work/works/working as/at/for/in/from/night/nights/part/full
-        MY job/occupation/profession/employer/career, I retired, I teach/teaches, I unemployed, I self employed
-        I freelance*, I made redundant, I laid off, I a new job/role/position, I started/starting ... job/work
-        changed/switched jobs/career*, I promoted, I resigned, I left/quit ... job/work
+        MY job/occupation/profession/employer/career, I retired, I teach/teaches, for a living
+        I got/took/lost ... job, I unemployed, I self employed, I freelance*, I made redundant, I laid off
+        I a new job/role/position, I started/starting ... job/work, changed/switched jobs/career*, I promoted
+        I resigned, I left/quit ... job/work, and teach/work at/as/for/in
         I am/m/is a/an ... student/engineer/developer/nurse/teacher/doctor/driver/farmer/manager/designer/programmer
+        I am/m/is a/an ... chef/cook/lawyer/accountant/librarian/scientist/writer/artist/analyst
+        I am/m/is a/an ... electrician/plumber/carpenter/mechanic/architect/pharmacist/consultant
         I study/studies/studying, ich arbeite, trabajo como/en/de, je travaille, я работаю""",
     Topic.AGE: """
         I was born, I born in/on, I am/m/is # years, MY birthday/age, MY date of birth
@@ -107,8 +114,8 @@ _LISTS = {
         vegetarian, vegan, pescatarian, halal, kosher, teetotal*, keto, MY diet, don/not/never ... eat/drink
         eat/eats/eating meat/fish/pork/beef/chicken/dairy""",
     Topic.PARTNER: """
-        MY wife/husband/partner/girlfriend/boyfriend/fiancé*/spouse is/s called/named/name, I married, I single
-        I engaged, divorce*, widow*, broke up, split up, I separated, I dating""",
+        MY wife/husband/partner/girlfriend/boyfriend/fiancé*/spouse is/s called/named/name, I married
+        I am/m/is single, I engaged, divorce*, widow*, broke up, split up, I separated, I dating""",
     Topic.HOUSEHOLD: """
         MY son/daughter/baby/dog/cat/children/kids/sons/daughters ... called/named/name/names
         I have/has ... son/sons/daughter/daughters/child/children/kids/twins/boys/girls/baby/dog/dogs/cat/cats""",
@@ -138,22 +145,27 @@ _LISTS = {
     Topic.CHANGE: """
         now, nowadays, these days, no longer, any more/longer, anymore, instead, again, used to, from now, as of
         stopped, quit, gave/given up/away, dropped, cancelled, canceled, ended, finished, closed, deleted
-        I left, has/have left, lost, switched, changed, swapped, replaced, traded, upgraded, downgraded
-        converted, migrated, transferred, renamed, moved, relocated, emigrated, sold, scrapped, got rid, stolen
-        paid off, came/come/taken/took off, discontinued, died, passed, put down/to, rehomed
-        broke/broken/split up, divorced, separated, got married/engaged, retired, resigned, promoted, redundant
-        laid off, graduated, started, joined, became, taken/took up/over, went/gone up/down/back
-        am/m/is/are up/down/back to, increased, decreased, raised, reduced, lowered, doubled, rose, cut to
-        postponed, rescheduled, put back, brought forward, called off, fixed, repaired, healed, recovered
-        cleared, outgrew, outgrown, grew/grown out, turned/turns out, actually, I renewed, pulled out
-        a/my/our/the/his/her new, bought, shaved, jetzt, nicht mehr, umgezogen, aufgehört, gewechselt, verkauft
-        ahora, ya no, dejé, dejado, mudé, mudamos, vendí, maintenant, désormais, déménagé, arrêté, vendu, теперь
-        больше не, переехал*, бросил*, продал*, *现在*, *不再*, *搬到*, *换了*, *戒了*, *今は*, *やめ*, *引っ越*
-        *替え*, *이제*, *지금은*, *이사했*, *바꿨*, *끊었*""",
+        I left the/my/our/him/her/home/work/school/university/for, has/have left, lost, switched, changed
+        swapped, replaced, traded, upgraded, downgraded, converted, migrated, transferred, renamed, moved
+        relocated, emigrated, sold, scrapped, got rid, stolen, paid off, came/come/taken/took off, discontinued
+        died, passed, put down/to, rehomed, broke/broken/split up, divorced, separated, got married/engaged
+        retired, resigned, promoted, redundant, laid off, graduated, started, joined, became, taken/took up/over
+        went/gone up/down/back, am/m/is/are up/down/back to, increased, decreased, raised, reduced, lowered
+        doubled, rose, cut to, postponed, rescheduled, put back, brought forward, called off, fixed, repaired
+        healed, recovered, cleared, outgrew, outgrown, grew/grown out, turned/turns out, actually, I renewed
+        pulled out, a/my/our/the/his/her new, bought, shaved, jetzt, nicht mehr, umgezogen, aufgehört
+        gewechselt, verkauft, ahora, ya no, dejé, dejado, mudé, mudamos, vendí, maintenant, désormais, déménagé
+        arrêté, vendu, теперь, больше не, переехал*, бросил*, продал*, *现在*, *不再*, *搬到*, *换了*, *戒了*
+        *今は*, *やめ*, *引っ越*, *替え*, *이제*, *지금은*, *이사했*, *바꿨*, *끊었*""",
 }
 _PHRASES = Phrases(_LISTS)
+# Only the capital tells "I'm Tom" from "I'm tired".
+_INTRODUCTION = re.compile(r"(?:I am|I['’]m|(?:The u|U)ser is) [A-Z][a-z]+(?: [A-Z][\w'’-]+)?(?:[.,]|$| and )")
 
 
 @lru_cache(maxsize=4_096)
 def topics_of(text: str) -> frozenset[Topic]:
-    return frozenset(_PHRASES.labels(text))
+    topics = _PHRASES.labels(text)
+    if _INTRODUCTION.match(text):
+        topics.add(Topic.NAME)
+    return frozenset(topics)

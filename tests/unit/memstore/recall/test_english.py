@@ -14,6 +14,7 @@ def test_follow_ups(question):
     "question",
     [
         "Where do I live?",
+        "What is 2+2?",
         "Is it safe to swim?",
         "Does my sister like her job?",
         "Thank you, that helps!",

@@ -30,3 +30,25 @@ def test_a_page_follows_what_changes_between_visits(recaller, store, add):
     assert visit() == {car.id: [old.text], bees.id: []}
     store.update([old.id], text="Bees swarm often.")
     assert visit() == {car.id: [], bees.id: ["Bees swarm often."]}
+
+
+def test_an_old_proposal_is_not_offered_a_later_entry_to_replace(recaller, store, add):
+    current = add("We moved to Leeds.", said_on="2026-02-01")
+    store.propose([Draft("I live in York.", said_on="2023-03-28")])
+    proposal = store.find()[-1]
+    assert recaller.similar(proposal.text, other_than=proposal.id) == []
+    assert recaller.newer_than(proposal) == [current]
+
+
+def test_an_entry_is_recalled_with_the_whole_chain_of_its_updates(recaller, add, recalled):
+    texts = ["I take ramipril for my heart.", "I swapped ramipril for losartan.", "I stopped losartan."]
+    first, *_ = map(add, texts)
+    assert recalled(recaller, "What do I take for my heart?") == texts
+    assert recalled(recaller, "What do I take for my heart?", standing={first.id}) == texts[1:]
+
+
+def test_an_old_value_is_left_out_while_the_new_one_stands_unless_it_is_asked_for(recaller, add, recalled):
+    add("I bank with Halifax.")
+    standing = {add("I changed banks to Monzo.").id}
+    assert recalled(recaller, "Who do I bank with?", standing=standing) == []
+    assert recalled(recaller, "Who did I bank with before?", standing=standing) == ["I bank with Halifax."]

@@ -154,3 +154,24 @@ recaller.close()
 print({"numpy", "onnxruntime", "huggingface_hub"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", program, store.database.path], text=True) == "[]\nset()\n"
+
+
+def test_a_question_is_encoded_and_no_entry_is(open_recaller, embedder, add, recalled):
+    add(BOAT)
+    open_recaller("fake").wait()
+    restarted = open_recaller("fake")
+    restarted.wait()
+    embedder.encoded.clear()
+    assert recalled(restarted, ASK_BOAT) == [BOAT]
+    assert embedder.encoded == [ASK_BOAT]
+
+
+def test_a_large_attachment_costs_few_encodings_and_only_once(open_recaller, embedder, add):
+    allergy = add("I am allergic to peanuts.")
+    recaller = open_recaller("fake")
+    recaller.wait()
+    embedder.encoded.clear()
+    recipe = "".join(f"Stir {number} times.\n" for number in range(500)) + "Add peanuts.\n" + "Wait. " * 10**6
+    for typed in ("Sum", "Summarise"):
+        assert [match.entry for match in recaller.recall(typed, attached=recipe, standing=(), budget=400)] == [allergy]
+    assert len(embedder.encoded) <= 12
