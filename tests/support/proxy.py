@@ -79,7 +79,10 @@ class Proxy:
 
     def settle(self):
         """Wait until the model has read all that it will read ahead."""
-        wait_for(lambda: self.client.get("/memproxy/health").json()["idle"], 200, what="the slot to be idle")
+        wait_for(self.is_idle, 200, what="the slot to be idle", every=0.02)
+
+    def is_idle(self):
+        return self.client.get("/memproxy/health").json()["idle"]
 
     def clear_log(self):
         assert "Traceback" not in self.console, self.console

@@ -74,6 +74,11 @@ class PromptCache:
             return 0
         return len(tokens) - self._snapshots.best_for(tokens)[1]
 
+    @property
+    def is_on_disk(self) -> bool:
+        tokens = self.held.tokens
+        return len(tokens) - self._snapshots.best_for(tokens)[1] < WORTH_A_FILE
+
     async def attach(self) -> None:
         """Notice a server that has started since the last call, and examine it."""
         if not self._is_wanted or self.is_attached or not self._server.is_usable:

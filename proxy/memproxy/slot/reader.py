@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 
 from memproxy.http.errors import ProxyError
@@ -28,6 +29,10 @@ SMALL_SNAPSHOT_BYTES = 64 * 2**20
 
 class Outdated(Exception):
     """The memory has changed since this round of reading began."""
+
+
+class SlotIsNeeded(Exception):
+    """The chat in progress has no snapshot, so nothing else may be read."""
 
 
 class ReadAhead:
@@ -96,9 +101,11 @@ class ReadAhead:
         if current and current.history:
             work = partial(self._read_chat_in_progress, current, state)
             await self._once(Priority.CHAT_IN_PROGRESS, current.name, current.history, work)
-        for other in self._others(current):
-            work = partial(self._read_other, other, state)
-            await self._once(Priority.UPKEEP, other.name, other.history, work)
+        with suppress(SlotIsNeeded):
+            for other in self._others(current):
+                # An opening may be part of another's snapshot, which can go, so it is looked at in every round.
+                version = object() if other.is_opening else other.history
+                await self._once(Priority.UPKEEP, other.name, version, partial(self._read_other, other, state))
         if self._cache.is_older_than(state.revision):
             async with self._scheduler.hold(Priority.UPKEEP):
                 if self._cache.is_older_than(state.revision):
@@ -147,9 +154,14 @@ class ReadAhead:
         prompt = await self._forecaster.next_request(conversation, state, with_news=conversation.is_opening)
         if self._cache.missing(prompt) < WORTH_A_FILE:
             return
-        if conversation.is_opening or self._snapshots.has_room_for(prompt):
-            await self._cache.read(prompt, before_step=self._check_memory)
-            await self._cache.save()
+        if self._snapshots.are_on and not self._snapshots.has_room_for(prompt, by_evicting=conversation.is_opening):
+            return
+        await self._cache.save()
+        current = self._conversations.in_progress
+        if current and current.name == self._cache.held.owner and not self._cache.is_on_disk:
+            raise SlotIsNeeded
+        await self._cache.read(prompt, before_step=self._check_memory)
+        await self._cache.save()
 
     async def _check_memory(self) -> None:
         if await self._memory.current() is not self._state:

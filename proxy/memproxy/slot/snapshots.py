@@ -93,9 +93,11 @@ class Snapshots:
     def size_of(self, token_count: int) -> int:
         return token_count * self._bytes_a_token
 
-    def has_room_for(self, prompt: Prompt) -> bool:
-        """Say whether the prompt could be saved without pushing another out."""
-        return self.size_of(len(prompt.tokens)) <= self._room(prompt.owner)
+    def has_room_for(self, prompt: Prompt, *, by_evicting: bool) -> bool:
+        room = self._room(prompt.owner)
+        if by_evicting:
+            room += sum(snapshot.size for snapshot in self._others(prompt.owner))
+        return self.size_of(len(prompt.tokens)) <= room
 
     async def save(self, held: Prompt, *, is_exact: bool) -> None:
         try:
@@ -168,18 +170,19 @@ class Snapshots:
         return ""
 
     async def _make_room(self, held: Prompt) -> bool:
-        needed = self.size_of(len(held.tokens))
-        others = [snapshot for snapshot in self._known.values() if snapshot.owner != held.owner]
-        if needed > self._room(held.owner) + sum(snapshot.size for snapshot in others):
-            log.info("a snapshot was not saved: there is no room for %d MB", needed >> 20)
+        if not self.has_room_for(held, by_evicting=True):
+            log.info("a snapshot was not saved: there is no room for %d MB", self.size_of(len(held.tokens)) >> 20)
             return False
-        for snapshot in sorted(others, key=lambda snapshot: snapshot.used_at):
-            if needed > self._room(held.owner):
+        for snapshot in sorted(self._others(held.owner), key=lambda snapshot: snapshot.used_at):
+            if not self.has_room_for(held, by_evicting=False):
                 await self._remove(snapshot)
         return True
 
+    def _others(self, owner: str) -> list[Snapshot]:
+        return [snapshot for snapshot in self._known.values() if snapshot.owner != owner]
+
     def _room(self, owner: str) -> int:
-        used = sum(snapshot.size for snapshot in self._known.values() if snapshot.owner != owner)
+        used = sum(snapshot.size for snapshot in self._others(owner))
         try:
             free = shutil.disk_usage(self._folder.path).free
         except OSError:
