@@ -71,7 +71,7 @@ def _give_up(db: sqlite3.Connection, ids: list[int], backup: sqlite3.Connection)
     """Delete the entries, and have those of their texts forgotten that the backup does not bring back."""
     (earlier,) = db.execute("SELECT coalesce(max(seq), 0) FROM unfinished_forgets").fetchone()
     # An entry that comes back with the same text keeps its former texts, for a later forget.
-    former_texts = []
+    former_texts: list[tuple[int, str]] = []
     for entry in rows.among(db, ids):
         if [entry.text] == [twin.text for twin in rows.among(backup, [entry.id])]:
             former_texts += db.execute("DELETE FROM former_texts WHERE entry_id = ? RETURNING *", [entry.id])

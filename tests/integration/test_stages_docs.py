@@ -35,8 +35,8 @@ def test_the_page_states_the_real_limits():
     for limit in (
         f"{MAX_OUTPUT_BYTES >> 20} MiB on each",
         f"nested {MAX_NESTING} levels",
-        f"at once | {runner.MAX_QUESTIONS_AT_ONCE} |",
-        f"{runner.MAX_QUEUED_REPLIES}, or {runner.MAX_QUEUED_BYTES >> 20} MiB",
+        f"at once | {runner.MAX_QUESTIONS_AT_ONCE}.",
+        f"after-reply stages | {runner.MAX_QUEUED_REPLIES}.",
         f"`SIGKILL` {GRACE_SECONDS:g} s later",
     ):
         assert limit in PAGE

@@ -85,7 +85,7 @@ def test_two_proxies_and_the_command_write_at_once_with_no_lock_error(store, mem
             answer = proxy.ask(f"remember: port {proxy.port} fact {number}").text
             assert answer.startswith("**Saved**"), answer
             if number % 5 == 0:
-                assert proxy.ask(f"forget: {answer.split()[3].rstrip(':')}").text.startswith("**Forgotten**")
+                assert proxy.ask(f"forget: #{answer.split()[3].rstrip(':')}").text.startswith("**Forgotten**")
                 assert proxy.ask("Where do I live?").text == "Hello."
 
     def by_command():
