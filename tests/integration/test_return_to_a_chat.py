@@ -195,6 +195,7 @@ def test_a_snapshot_that_does_not_fit_is_never_used(memdir, harm):
         assert list(machine.snapshots.glob("*.bin"))
         harm(machine)
         machine.start()
+        machine.pause()
         assert machine.proxy.ask([*history, user("And then?")], max_tokens=1).timings.cache_n < 3
 
 
@@ -278,6 +279,7 @@ def test_a_private_chat_is_read_ahead_and_leaves_nothing(memdir):
 
 def test_memory_is_not_what_overflows_the_context(memdir):
     with Machine(memdir, server_flags=("-c", 256)) as machine:
+        machine.pause()
         reply = machine.proxy.ask([user("tea " * 120), assistant("Yes."), user("More")], max_tokens=20, ignore_eos=True)
         assert reply.timings.predicted_n == 20
         assert "the context would overflow" in machine.proxy.console

@@ -46,6 +46,7 @@ class Machine:
         with self._all as stack:
             stack.enter_context(self._server)
             self.meter = stack.enter_context(meter_before(self._port))
+            self.meter.allow(0)
             stack.enter_context(self._proxy)
             self.start()
             self._all = stack.pop_all()
@@ -85,7 +86,6 @@ class Machine:
             self.proxy.process.terminate()
             self._let_held_steps_end_until(lambda: self.proxy.process.poll() is not None)
         self._proxy.close()
-        self.meter.allow()
 
     @property
     def last_chat(self):
@@ -98,7 +98,7 @@ class Machine:
         """Let the model read ahead for as long as that many seconds allow, at the operator's speed."""
         self.meter.allow(seconds * TOKENS_A_SECOND)
         if self.proxy:
-            wait_for(lambda: self.meter.is_holding or self.proxy.is_idle(), 200, what="the end of the pause", every=0.02)
+            wait_for(lambda: self.meter.is_holding or self.proxy.is_idle(), 200, what="a pause", every=0.02)
 
     def ask(self, history, question, reply_tokens=25, **fields):
         """Add the turn to the history. Nothing is read ahead afterwards until there is a pause."""

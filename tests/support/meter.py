@@ -22,6 +22,7 @@ class Meter:
         self.tokens = 0  # read so far, and written for a stage, as tokens read in the same time
         self.requests = []  # each path and body
         self.is_holding = False
+        self.is_busy = False
         self.stage_grammar = None  # takes the place of a stage's own, since the counting model writes nonsense
         self._limit = math.inf
         self._changed = threading.Condition()
@@ -32,6 +33,10 @@ class Meter:
             self._limit = self.tokens + tokens
             self.is_holding = False
             self._changed.notify_all()
+
+    def allow_more(self, tokens):
+        """As `allow`, but a step that ran past the last allowance is paid for first."""
+        self.allow(tokens - max(self.tokens - self._limit, 0))
 
     def stop_reading_ahead(self):
         self._limit = self.tokens
@@ -47,12 +52,14 @@ class Meter:
         if is_stage and self.stage_grammar:
             body = json.dumps(json.loads(body) | self.stage_grammar).encode()
         connection = http.client.HTTPConnection("127.0.0.1", self.server_port)
+        self.is_busy = True
         try:
             connection.request(method, path, body, headers)
             response = connection.getresponse()
             content = response.read()
         finally:
             connection.close()
+            self.is_busy = False
         self.tokens += int((_PROMPT_N.findall(content) or [0])[-1])
         if is_stage and response.status == 200:
             self.tokens += READS_A_WRITE * self._count(json.loads(content)["choices"][0]["message"]["content"])

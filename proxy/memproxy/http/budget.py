@@ -1,6 +1,7 @@
 """Admits only as many request bodies as fit in the proxy's memory. The rest wait, unread, for their turn."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -16,6 +17,11 @@ COPIES = 8
 _BYTES_A_VALUE = 100  # `[],` is three bytes in the request, and a whole list once parsed
 _BYTES_A_WIDE_BYTE = 12  # text beyond ASCII is escaped when it is written out
 _ASCII = bytes(range(128))
+_JSON_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*[\[{]")
+
+
+def looks_like_json(body: bytes) -> bool:
+    return _JSON_START.match(body) is not None
 
 
 def cost_of_json(body: bytes) -> int:

@@ -8,8 +8,8 @@ from typing import Any
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from memproxy.http.bodies import announced_size, read_body
-from memproxy.http.budget import COPIES, Budget
+from memproxy.http.bodies import announced_size, off_loop_if_large, read_body
+from memproxy.http.budget import COPIES, Budget, cost_of_json, looks_like_json
 from memproxy.http.errors import ProxyError, wants_page
 from memproxy.http.relay import Exchange, until_interrupted
 from memproxy.http.upstream import Upstream
@@ -42,8 +42,11 @@ def as_app(route: Route, budget: Budget, upstream: Upstream) -> ASGIApp:
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         async with budget.reserve(COPIES * announced_size(scope)) as reservation:
             body = await read_body(receive, reservation)
-            if body is not None:
-                await until_interrupted(route(Exchange(scope, body, send, upstream, reservation)), _departure(receive))
+            if body is None:
+                return
+            if looks_like_json(body):  # llama-server would parse it into as many parts as we would
+                reservation.grow_to(await off_loop_if_large(len(body), lambda: cost_of_json(body)))
+            await until_interrupted(route(Exchange(scope, body, send, upstream, reservation)), _departure(receive))
 
     return serve
 

@@ -4,10 +4,12 @@ import secrets
 from collections.abc import Callable
 from contextlib import closing
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from memcommon.commands import is_forget_receipt, parse_command
 from memproxy.dialects.completions import CompletionReply
+from memproxy.memchat.draft import watching_draft
 from memproxy.memchat.link import Failed, Link
 from memproxy.memchat.screen import Screen
 from memproxy.memory.transcript_file import TranscriptFile
@@ -31,7 +33,7 @@ class TerminalChat:
         self._screen.note(HELP)
         while True:
             try:
-                typed = self._screen.read()
+                typed = self._read()
                 if typed in ("/quit", "/exit"):
                     break
                 self._take(typed)
@@ -41,6 +43,12 @@ class TerminalChat:
                 if not self._screen.is_interactive:
                     raise
         self._end()
+
+    def _read(self) -> str:
+        if not self._screen.is_interactive:
+            return self._screen.read()
+        with watching_draft(self._screen.draft, partial(self._link.send_draft, self._history)):
+            return self._screen.read()
 
     def _begin(self) -> None:
         name = f"memchat-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}.json"

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Generator, Sequence
+from contextlib import suppress
 
 import httpx
 
@@ -9,6 +10,8 @@ from memcommon.client import CHAT_PATH, CONNECT_TIMEOUT
 from memproxy.dialects.completions import CompletionReply
 from memproxy.dialects.reply import Reply
 from memproxy.prompt.messages import Message
+
+DRAFT_PATH = "/memory/chat/draft"
 
 
 class Failed(Exception):
@@ -39,6 +42,12 @@ class Link:
             raise Failed(f"no proxy answers at {self.url} ({error}): start it, or give --profile or --port") from None
         if not response.is_success:
             raise Failed(f"{self.url} is not qwen-memproxy (HTTP {response.status_code}): give the proxy's port")
+
+    def send_draft(self, messages: Sequence[Message], text: str, *, settled: bool) -> None:
+        """A draft that does not arrive costs only time."""
+        body = {"messages": messages, "content": text, "settled": settled, "fields": {}}
+        with suppress(httpx.HTTPError, UnicodeError):
+            self._http.post(self.url + DRAFT_PATH, json=body, timeout=CONNECT_TIMEOUT)
 
     def ask(self, messages: Sequence[Message], reply: Reply) -> Generator[str, None, None]:
         """Fills `reply`, and yields its text as it comes. Closing the iterator stops the model."""

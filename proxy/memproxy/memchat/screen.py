@@ -37,6 +37,12 @@ class Screen:
             click.echo(nl=self.is_interactive)
             raise
 
+    def draft(self) -> str:
+        """Return what has been typed at the prompt so far. Any thread may call."""
+        import readline
+
+        return readline.get_line_buffer().strip()
+
     def status(self, status: str) -> None:
         """Shows that the model is at work, until its first word takes the place."""
         if self.is_interactive and not self._in_reply and status != self._status:

@@ -4,9 +4,10 @@ import asyncio
 import json
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -40,6 +41,12 @@ class Folder:
 
     async def in_turn(self, work: Callable[[], T]) -> T:
         return await asyncio.wrap_future(self._thread.submit(work))
+
+    @asynccontextmanager
+    async def unless_forgotten_since(self, revision: Revision) -> AsyncIterator[bool]:
+        """Have forgets wait while llama-server writes into the folder, and say whether it may."""
+        with ExitStack() as stack:
+            yield await self.in_turn(partial(stack.enter_context, self._copies.unless_forgotten_since(revision)))
 
     def close(self) -> None:
         self._thread.shutdown()

@@ -121,7 +121,7 @@ class ModelCall:
             has_left = False
         finally:
             # The client may leave the moment that it has the last event.
-            if cache:
+            if cache and (reply.has_begun or reply.complete):
                 cache.note_reply(reply.text, reply.reasoning, reply.timings)
             if has_left and not reply.complete:
                 self._streams.await_resumption(turn.request, reply, lambda: self._finish(turn, reply))

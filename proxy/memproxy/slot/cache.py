@@ -46,7 +46,8 @@ class PromptCache:
         self._server = server
         self._snapshots = snapshots
         self._is_wanted = reads_ahead or snapshots.are_wanted
-        self._is_exact = True  # whether the slot holds just `held`, rather than some of it or a reply beyond it
+        self._certain = 0  # how many of those tokens are surely there: a request may be stopped at any point
+        self._ends_with_reply = False
         self._uncounted_reply = ""
         self._examined_run = ""
         self._model: Model | None = None
@@ -136,13 +137,17 @@ class PromptCache:
             on_step(await self._step(prompt._replace(tokens=prompt.tokens[:end])))
 
     def note_request(self, prompt: Prompt) -> None:
-        """Note that the prompt is being sent by other means, and may be stopped at any point."""
-        to_read = len(prompt.tokens) - shared_length(self.held.tokens, prompt.tokens)
-        self.progress.begin(Activity.READING, to_read if prompt.tokens else None)
-        self._now_holds(prompt, is_exact=False)
+        """Note that the prompt is being sent by other means."""
+        in_slot = min(shared_length(self.held.tokens, prompt.tokens), self._certain)
+        self.progress.begin(Activity.READING, len(prompt.tokens) - in_slot if prompt.tokens else None)
+        self._now_holds(prompt)
+        self._certain = in_slot
         self.has_restarted = False
 
     def note_reply(self, text: str, reasoning: str, timings: Timings | None) -> None:
+        """Note that the model has read the prompt of the last request, and has written this much."""
+        self._certain = len(self.held.tokens)
+        self._ends_with_reply = True
         if timings:
             self.progress.measure(timings)
         contents = self.held.contents
@@ -164,11 +169,15 @@ class PromptCache:
         with suppress(ProxyError):
             await self._count_reply()
             held = self.held
-            if len(held.tokens) > held.storable:
-                await self._step(held._replace(tokens=held.tokens[: held.storable], draft=""))
+            # Beyond these may lie a draft, or what was in the slot before a request that never arrived.
+            known = min(held.storable, self._certain)
+            if known < len(held.tokens):
+                if not known or not self.can_read_ahead:
+                    return
+                await self._step(held._replace(tokens=held.tokens[:known], draft=""))
             self.progress.begin(Activity.SAVING)
             held = self.held._replace(owner=owner or held.owner)
-            await self._unbroken(self._snapshots.save(held, is_exact=self._is_exact), FILE_SECONDS)
+            await self._unbroken(self._snapshots.save(held, ends_with_reply=self._ends_with_reply), FILE_SECONDS)
         if not owner:
             self.held = self.held._replace(storable=0)  # after a failure too, or a full disk would be tried for ever
 
@@ -240,12 +249,14 @@ class PromptCache:
         if self._uncounted_reply:
             tokens = self.held.tokens + await self._server.tokenize(self._uncounted_reply, is_start=False)
             self.held = self.held._replace(tokens=tokens, storable=len(tokens) if self.held.storable else 0)
+            self._certain = len(tokens)
             self._uncounted_reply = ""
 
-    def _now_holds(self, prompt: Prompt, *, is_exact: bool = True) -> None:
+    def _now_holds(self, prompt: Prompt) -> None:
         self.held = prompt
         self.changed_at = time.monotonic()
-        self._is_exact = is_exact
+        self._certain = len(prompt.tokens)
+        self._ends_with_reply = False
         self._uncounted_reply = ""
 
     async def _unbroken(self, work: Coroutine[Any, Any, T], patience: float) -> T:

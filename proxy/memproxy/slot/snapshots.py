@@ -99,18 +99,22 @@ class Snapshots:
             room += sum(snapshot.size for snapshot in self._others(prompt.owner))
         return self.size_of(len(prompt.tokens)) <= room
 
-    async def save(self, held: Prompt, *, is_exact: bool) -> None:
+    async def save(self, held: Prompt, *, ends_with_reply: bool) -> None:
+        """The tokens of a reply are known only roughly."""
+        assert held.revision
         try:
-            if await self._make_room(held):
+            if not await self._make_room(held):
+                return
+            async with self._folder.unless_forgotten_since(held.revision) as is_allowed:
+                if not is_allowed:
+                    return
                 saved = await self._server.save(self._draft.name)
-                # A failed save can answer 200, and a client of the server's own port may have taken the slot.
-                if saved.size and (saved.tokens == len(held.tokens) or not is_exact):
-                    tokens = held.tokens[: saved.tokens]
-                    snapshot = Snapshot(
-                        held.owner, tokens, held.contents, self._fingerprint, saved.size, 0, time.time()
-                    )
-                    if await self._folder.in_turn(partial(self._commit, snapshot, held)):
-                        self._known[held.owner] = snapshot
+            # A failed save can answer 200, and a client of the server's own port may have taken the slot.
+            if saved.size and (saved.tokens == len(held.tokens) or ends_with_reply):
+                tokens = held.tokens[: saved.tokens]
+                snapshot = Snapshot(held.owner, tokens, held.contents, self._fingerprint, saved.size, 0, time.time())
+                if await self._folder.in_turn(partial(self._commit, snapshot, held)):
+                    self._known[held.owner] = snapshot
         except (ProxyError, OSError, MemstoreError) as error:
             log.warning("WARNING: a snapshot was not saved: %s", error)
         finally:
@@ -152,6 +156,7 @@ class Snapshots:
         return Usage(self._folder.size(), chats, self._max_bytes, self.problem)
 
     async def _try_saving(self) -> str:
+        """The slot holds only the examination's stray tokens now."""
         advice = f"start llama-server with --slot-save-path {self._folder.path}"
         if not self._fingerprint:
             return "llama-server does not show which weights it has"

@@ -2,6 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from memstore.operations import Operations
 from tests.support.fake_llama import fake_llama
 from tests.support.proxy import running_proxy
 
@@ -23,7 +24,7 @@ def llama(_shared):
 def proxy(_shared, llama):
     """A proxy with the default settings, but no stages or read-ahead, and an empty store. A module's tests share it."""
     proxy = _shared[1]
-    proxy.store.forget([entry.id for entry in proxy.store.find()])
+    Operations(proxy.store).forget([entry.id for entry in proxy.store.find()])
     proxy.clear_log()
     return proxy
 
