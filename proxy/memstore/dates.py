@@ -12,13 +12,13 @@ MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
     *("July", "August", "September", "October", "November", "December"),
 )
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _VAGUE_NUMBERS = {"a": 1, "an": 1, "a couple of": 2, "a few": 4}
 _DAYS_IN = {"day": 1, "week": 7, "fortnight": 14, "month": 31, "year": 366}
 
 _MONTH = "|".join(MONTHS)
-_WEEKDAY = "|".join(_WEEKDAYS)
+_WEEKDAY = "|".join(WEEKDAYS)
 _COUNT = "|".join([r"\d{1,3}", *_NUMBERS, "a couple of", "a few", "an?"])
 _UNIT = "|".join(_DAYS_IN)
 _AGE = rf"(?:\d\d?|{'|'.join(_NUMBERS)}|eleven|twelve|\w+teen)"
@@ -158,7 +158,7 @@ def _plainly_ahead(text: str, said: date) -> Iterator[date]:
             yield _end_of(period, said, ahead=1)
     for which, weekday in _NAMED_DAY.findall(text.lower()):
         if which == "next":  # it may mean the coming one or the one after, and the later is the safer
-            yield _end_of("week", said, ahead=0) + timedelta(days=_WEEKDAYS.index(weekday) + 1)
+            yield _end_of("week", said, ahead=0) + timedelta(days=WEEKDAYS.index(weekday) + 1)
 
 
 def _ahead_if_planned(text: str, said: date) -> Iterator[date]:
@@ -172,7 +172,7 @@ def _ahead_if_planned(text: str, said: date) -> Iterator[date]:
     yield from map(date.fromisoformat, _ISO_DAY.findall(text))
     yield from (_calendar_day(found, said) for found in _CALENDAR_DAY.finditer(text))
     for _, weekday in _NAMED_DAY.findall(text.lower()):
-        yield said + timedelta(days=(_WEEKDAYS.index(weekday) - said.weekday() - 1) % 7 + 1)
+        yield said + timedelta(days=(WEEKDAYS.index(weekday) - said.weekday() - 1) % 7 + 1)
 
 
 def _end_of(period: str, said: date, *, ahead: int) -> date:

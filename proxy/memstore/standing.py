@@ -11,7 +11,7 @@ from typing import NamedTuple
 from memstore.dates import age_order
 from memstore.entries import Entry, today
 from memstore.options import DEFAULT_STANDING_TOKENS
-from memstore.recall.matters import Wording, may_update, with_related, wording_of
+from memstore.recall.matters import Wording, may_update, name_stems, with_related, wording_of
 from memstore.recall.topics import ATTRIBUTES, Topic, topics_of
 from memstore.store import Filter, Revision, Store
 
@@ -21,7 +21,7 @@ _PAGE = 100
 _MOST_MISSES = 10  # an entry that is too long gives way to the next, but not without end
 _MOST_COMPARED = 20  # of the latest entries under one clue
 _MOST_UPDATES = 2  # that stand with one entry
-_COMMON_CLUE = 4  # a word that more changes than this hold says nothing of what they changed
+_COMMON_CLUE = 4  # a word that more entries than this are filed under says nothing of their matter
 
 
 class StandingSize(NamedTuple):
@@ -108,8 +108,7 @@ class Standing:
     def _file(self, entry: Entry) -> None:
         topics = topics_of(entry.text)
         clues: list[Hashable] = [_opening(entry.text), *(topics & ATTRIBUTES)]
-        if Topic.CHANGE in topics:
-            clues += wording_of(entry.text).stems
+        clues += wording_of(entry.text).stems if Topic.CHANGE in topics else name_stems(entry.text)
         self._cards[entry.id] = _Card(_rank(entry, topics), age_order(entry), entry.expires_on, tuple(clues))
         for clue in clues:
             self._ids_by_clue[clue].add(entry.id)

@@ -4,13 +4,13 @@ import numpy as np
 
 from memcommon.embedder import Floats
 from memstore.recall import english, languages
+from memstore.recall.lookup import Lookup
 from memstore.recall.match import Match
 from memstore.recall.query import LONGEST_PART, SENTENCE_BREAK, encodable
 from memstore.recall.scores import best_ids, score_of, sum_by_id, union
 from memstore.recall.topics import SAFETY, Topic, topics_of
 from memstore.recall.vectors import Ids, VectorIndex
 from memstore.recall.words import WordIndex
-from memstore.store import Store
 
 READ_CHARS = 40_000  # more than the models' default context holds
 
@@ -26,8 +26,8 @@ _SAFETY_BONUS = 0.2
 class Attachment:
     """Only the most promising sentences are encoded: those on health, then those with the entries' rare words."""
 
-    def __init__(self, store: Store, words: WordIndex, vectors: VectorIndex | None, text: str) -> None:
-        self._store = store
+    def __init__(self, lookup: Lookup, words: WordIndex, vectors: VectorIndex | None, text: str) -> None:
+        self._lookup = lookup
         self._words = words
         text = encodable(text[:READ_CHARS])
         known_words = vectors.embedder.known_words if vectors else None
@@ -59,7 +59,7 @@ class Attachment:
                 best[entry_id] = max(best.get(entry_id, 0), score_of(scores, entry_id))
 
         ids = [each for each, score in best.items() if score >= _LEAST_SCORE and (each in safety or not only_safety)]
-        matches = [Match(entry, best[entry.id]) for entry in self._store.get_many(ids) if entry.live]
+        matches = [Match(entry, best[entry.id]) for entry in self._lookup.live(ids)]
         return sorted(matches, key=lambda match: -match.score)[:_MOST_MATCHES]
 
     def _likeness(self, sentence: str) -> tuple[Ids, Floats]:

@@ -39,6 +39,7 @@ def within_budget(
 ) -> list[Match]:
     """The matches that fit, each followed by its updates. Where not all of those fit, the oldest give way."""
     chosen: dict[int, Match] = {}
+    score_by_id = {match.entry.id: match.score for match in matches}
     room = budget
     for match in matches:
         group = [entry for entry in (match.entry, *updates_of(match.entry)) if entry.id not in standing]
@@ -47,7 +48,7 @@ def within_budget(
         for entry in group:
             earlier = chosen.pop(entry.id, None)  # an update that was chosen already moves behind what it updates
             room -= 0 if earlier else len(entry.text)
-            chosen[entry.id] = earlier or Match(entry, match.score)
+            chosen[entry.id] = earlier or Match(entry, score_by_id.get(entry.id, match.score))
     return list(chosen.values())
 
 

@@ -3,7 +3,7 @@
 import re
 
 from memcommon.text import normalize
-from memstore.dates import MONTHS, PERSON
+from memstore.dates import MONTHS, PERSON, WEEKDAYS
 
 WORD = re.compile(r"[^\W_]+")
 
@@ -31,6 +31,7 @@ _COMMON_WORDS = word_set(
 _SYNONYMS = {"dad": "father", "mum": "mother", "mom": "mother", "father": "dad", "mother": "mum"}
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 _MONTHS = [month.lower() for month in MONTHS]
+_CALENDAR_WORDS = frozenset({*_MONTHS, *WEEKDAYS, *(f"{day}s" for day in WEEKDAYS)})
 _MONTH = re.compile(rf"(?:\b(?:in|on|of|during|last|early|late)|\d(?:st|nd|rd|th)?)\s+({'|'.join(_MONTHS)})\b", re.I)
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 
@@ -97,7 +98,8 @@ def states_a_taste(fact: str) -> bool:
 
 
 def names(text: str) -> list[str]:
-    return topic_words(" ".join(_NAME.findall(text)))
+    """The capitalised words after the first, in lower case. Days and months do not count."""
+    return [word for word in topic_words(" ".join(_NAME.findall(text))) if word not in _CALENDAR_WORDS]
 
 
 def speaks_of_oneself(text: str) -> bool:

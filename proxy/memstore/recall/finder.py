@@ -8,6 +8,7 @@ from memstore.entries import MAX_TEXT_CHARS, Entry
 from memstore.recall import english
 from memstore.recall.attachments import READ_CHARS, Attachment
 from memstore.recall.choice import within_budget, worth_sending
+from memstore.recall.lookup import Lookup
 from memstore.recall.match import Match
 from memstore.recall.matters import is_newer, replaces
 from memstore.recall.neighbours import Neighbours
@@ -16,7 +17,6 @@ from memstore.recall.search import Ranking, Search
 from memstore.recall.topics import Topic, topics_of
 from memstore.recall.vectors import VectorIndex
 from memstore.recall.words import WordIndex
-from memstore.store import Store
 
 _MOST_UPDATES = 2  # sent with one entry
 _LONGEST_CHAIN = 8
@@ -30,11 +30,11 @@ _LEAST_FOUND_SCORE = 0.36
 class Finder:
     """What it has worked out is kept, since the same question comes again and again while it is typed."""
 
-    def __init__(self, store: Store, words: WordIndex, vectors: VectorIndex | None) -> None:
-        self._store = store
+    def __init__(self, lookup: Lookup, words: WordIndex, vectors: VectorIndex | None) -> None:
+        self._lookup = lookup
         self._words = words
         self._vectors = vectors
-        self.neighbours = Neighbours(store, words, vectors)
+        self.neighbours = Neighbours(lookup, words, vectors)
         self._borne_on_by = lru_cache(maxsize=2)(self._find_borne_on_by)
 
     def recall(
@@ -94,7 +94,7 @@ class Finder:
 
     def _search(self, question: str, previous: str) -> Search:
         query = parse(question, previous, self._words, self._vectors.embedder if self._vectors else None)
-        return Search(self._store, self._words, self._vectors, query)
+        return Search(self._lookup, self._words, self._vectors, query)
 
     def _find_borne_on_by(self, text: str, *, only_safety: bool) -> list[Match]:
-        return Attachment(self._store, self._words, self._vectors, text).matches(only_safety=only_safety)
+        return Attachment(self._lookup, self._words, self._vectors, text).matches(only_safety=only_safety)

@@ -9,6 +9,7 @@ from memcommon.embedding_model import NO_MODEL, find_model
 from memstore.entries import visible
 from memstore.recall.finder import Finder
 from memstore.recall.intent import personal_direction
+from memstore.recall.lookup import Lookup
 from memstore.recall.match import Pair
 from memstore.recall.tidy import Tidy
 from memstore.recall.updater import IndexUpdater
@@ -42,7 +43,7 @@ class Indexes:
         state = (self._store.revision(), [updater.progress for updater in self.updaters])
         known_state, finder = self._latest
         if finder is None or state != known_state:
-            finder = Finder(self._store, self._words, self._by_meaning.index)
+            finder = Finder(Lookup(self._store), self._words, self._by_meaning.index)
             self._latest = state, finder
         return finder
 

@@ -17,6 +17,7 @@ _MOST_RELATED = 8
 class Wording(NamedTuple):
     stems: frozenset[str]
     frame: frozenset[str]  # the stems without the names and numbers
+    names: frozenset[str]  # their stems
     subject: str  # of a statement such as "My favourite colour is green"
     attributes: frozenset[Topic]
     is_change: bool
@@ -31,7 +32,14 @@ def wording_of(text: str) -> Wording:
     else:
         words = english.telling_words(text)
         frame = english.frame_words(text)
-    return Wording(_stems(words), _stems(frame), english.subject(text), ATTRIBUTES & topics, Topic.CHANGE in topics)
+    is_change = Topic.CHANGE in topics
+    return Wording(
+        _stems(words), _stems(frame), name_stems(text), english.subject(text), ATTRIBUTES & topics, is_change
+    )
+
+
+def name_stems(text: str) -> frozenset[str]:
+    return _stems(english.names(text))
 
 
 def restates(one: Wording, other: Wording) -> bool:
@@ -44,7 +52,7 @@ def may_update(entry: Entry, other: Entry) -> bool:
     new, old = wording_of(entry.text), wording_of(other.text)
     shares_most = 2 * len(new.stems & old.stems) > min(len(new.stems), len(old.stems)) > 1
     is_related = bool(new.attributes & old.attributes) or shares_most or restates(new, old)
-    shares_a_word = new.is_change and bool(new.stems & old.stems)
+    shares_a_word = bool(new.stems & old.stems if new.is_change else new.names & old.names)
     return (is_related or shares_a_word or _changes(new, old)) and is_newer(entry, other)
 
 

@@ -8,12 +8,12 @@ import numpy as np
 from memcommon.embedder import Floats
 from memstore.entries import Entry
 from memstore.recall import english, languages
+from memstore.recall.lookup import Lookup
 from memstore.recall.matters import is_newer, restates, wording_of
 from memstore.recall.scores import best_ids, score_of, sum_by_id, union
 from memstore.recall.topics import ATTRIBUTES, Topic, topics_of
 from memstore.recall.vectors import Ids, VectorIndex
 from memstore.recall.words import WordIndex
-from memstore.store import Store
 
 _LIKELY_STRENGTH = 0.27
 _POSSIBLE_STRENGTH = 0.12
@@ -46,8 +46,8 @@ class Neighbour(NamedTuple):
 class Neighbours:
     """`of(entry)` keeps its answers, so an instance is good for one revision of the store."""
 
-    def __init__(self, store: Store, words: WordIndex, vectors: VectorIndex | None) -> None:
-        self._store = store
+    def __init__(self, lookup: Lookup, words: WordIndex, vectors: VectorIndex | None) -> None:
+        self._lookup = lookup
         self._words = words
         self._vectors = vectors
         self.of = lru_cache(maxsize=1_000)(self._find)
@@ -74,13 +74,13 @@ class Neighbours:
 
         found = []
         wording = wording_of(entry.text)
-        for other in self._store.get_many(ids) if ids else ():
+        for other in self._lookup.live(ids):
             other_wording = wording_of(other.text)
             other_is_newer = is_newer(other, entry)
             is_change = other_wording.is_change if other_is_newer else Topic.CHANGE in topics
             strength = score_of(scores, other.id) + _CHANGE_BONUS * is_change - background
             is_restatement = restates(wording, other_wording)
-            if other.live and (is_restatement or strength >= _POSSIBLE_STRENGTH):
+            if is_restatement or strength >= _POSSIBLE_STRENGTH:
                 own_likeness = score_of(likeness_by_id, other.id)
                 found.append(Neighbour(other, other_is_newer, is_restatement, is_change, own_likeness, strength))
         return sorted(found, key=lambda neighbour: (neighbour.strength, neighbour.entry.id), reverse=True)

@@ -8,13 +8,13 @@ import numpy as np
 
 from memstore.entries import Entry
 from memstore.recall import english
+from memstore.recall.lookup import Lookup
 from memstore.recall.match import Match
 from memstore.recall.query import Query
 from memstore.recall.reading import Reading
 from memstore.recall.scores import best_ids, score_of, sum_by_id
 from memstore.recall.vectors import VectorIndex
 from memstore.recall.words import WordIndex
-from memstore.store import Store
 
 _RERANKED = 16
 _MOST_FETCHED = 64
@@ -60,8 +60,8 @@ class _Candidate(NamedTuple):
 class Search:
     """One question's search."""
 
-    def __init__(self, store: Store, words: WordIndex, vectors: VectorIndex | None, query: Query) -> None:
-        self._store = store
+    def __init__(self, lookup: Lookup, words: WordIndex, vectors: VectorIndex | None, query: Query) -> None:
+        self._lookup = lookup
         self._words = words
         self._vectors = vectors
         self._query = query
@@ -91,12 +91,11 @@ class Search:
         in_month = sum_by_id([(self._words.said_in(*month), _MONTH_BONUS)] if month else [])
         quick = sum_by_id([(np.arange(len(scores)), scores) for scores in (cosine, cover**2, in_month)])
 
-        # The index may lag behind. The store has the last word on what is live, and on its text.
         entries: list[Entry] = []
         best = best_ids(quick, max(count, _MOST_FETCHED))
         while best and len(entries) < count:
-            fetched, best = self._store.get_many(best[:count]), best[count:]
-            entries += [each for each in fetched if each.live and (len(each.text) <= longest or each.id in standing)]
+            fetched, best = self._lookup.live(best[:count]), best[count:]
+            entries += [each for each in fetched if len(each.text) <= longest or each.id in standing]
         candidates = [
             _Candidate(
                 entry,

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Collection, Iterator
 
 from memcommon.text import fold
+from memstore.dates import MONTHS, WEEKDAYS
 from memstore.entries import Entry
 from memstore.recall import english
 from memstore.recall.match import Pair
@@ -94,4 +95,5 @@ def _say_the_same(one: str, other: str) -> bool:
         return False
     differing = set(_WORD.findall(fold(one))) ^ set(_WORD.findall(fold(other)))
     names = {*english.names(one), *english.names(other)}
+    names.update(WEEKDAYS, map(str.lower, MONTHS))
     return not any(word in names or word in _NEGATIONS or not word.isalpha() for word in differing)

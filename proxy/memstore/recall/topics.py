@@ -101,7 +101,7 @@ _LISTS = {
         MY job/occupation/profession/employer/career, I retired, I teach/teaches, for a living
         I got/took/lost ... job, I unemployed, I self employed, I freelance*, I made redundant, I laid off
         I a new job/role/position, I started/starting ... job/work, changed/switched jobs/career*, I promoted
-        I resigned, I left/quit ... job/work, and teach/work at/as/for/in
+        I am/m now the/a/an, I resigned, I left/quit ... job/work, and teach/work at/as/for/in
         I am/m/is a/an ... student/engineer/developer/nurse/teacher/doctor/driver/farmer/manager/designer/programmer
         I am/m/is a/an ... chef/cook/lawyer/accountant/librarian/scientist/writer/artist/analyst
         I am/m/is a/an ... electrician/plumber/carpenter/mechanic/architect/pharmacist/consultant
@@ -148,7 +148,8 @@ _LISTS = {
         I left the/my/our/him/her/home/work/school/university/for, has/have left, lost, switched, changed
         swapped, replaced, traded, upgraded, downgraded, converted, migrated, transferred, renamed, moved
         relocated, emigrated, sold, scrapped, got rid, stolen, paid off, came/come/taken/took off, discontinued
-        died, passed, put down/to, rehomed, broke/broken/split up, divorced, separated, got married/engaged
+        died, passed, put down/to, rehomed, totaled, written off, reassigned, cut out, stepped back/down, lapse
+        lapsed, discharged, forgiven, abandoned, broke/broken/split up, divorced, separated, got married/engaged
         retired, resigned, promoted, redundant, laid off, graduated, started, joined, became, taken/took up/over
         went/gone up/down/back, am/m/is/are up/down/back to, increased, decreased, raised, reduced, lowered
         doubled, rose, cut to, postponed, rescheduled, put back, brought forward, called off, fixed, repaired

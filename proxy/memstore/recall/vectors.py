@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from memcommon.embedder import Embedder, Encoded, Floats
 from memstore.entries import Entry
 from memstore.errors import StoreUnavailable
+from memstore.recall.lookup import SMALL_STORE
 from memstore.recall.updater import Index
 from memstore.store import Store
 
@@ -39,6 +40,7 @@ class VectorIndex(Index):
         self.embedder = embedder
         self._database = store.database
         self._lock = threading.Lock()
+        self._token_bytes = math.ceil(embedder.dimensions / 8)
         self._has_warned = False
         self.clear()
 
@@ -62,30 +64,29 @@ class VectorIndex(Index):
 
     def token_signs(self, entries: Sequence[Entry]) -> list[Bits]:
         """For each entry, a row for each token, with 1 where its vector is positive and 0 elsewhere."""
-        dimensions = self.embedder.dimensions
-        token_bytes = math.ceil(dimensions / 8)
-        stored = self._load(entries, dimensions + _MOST_TOKENS_KEPT * token_bytes)
+        values = {entry.id: self._held(entry) for entry in entries}
+        values |= self._load([entry for entry in entries if not values[entry.id]], whole=True)
         signs = []
         for entry in entries:
-            packed = stored.get(entry.id) or self._unsaved(entry)
-            tokens = np.frombuffer(packed, np.uint8, offset=dimensions).reshape(-1, token_bytes)
-            signs.append(np.unpackbits(tokens, axis=1, count=dimensions))
+            packed = values[entry.id] or pack(self.embedder.encode(entry.text))
+            tokens = np.frombuffer(packed, np.uint8, offset=self.embedder.dimensions).reshape(-1, self._token_bytes)
+            signs.append(np.unpackbits(tokens, axis=1, count=self.embedder.dimensions))
         return signs
 
-    def _unsaved(self, entry: Entry) -> bytes:
-        text, packed = self._to_save.get(entry.id, ("", b""))
-        if text == entry.text:
-            return packed
-        return pack(self.embedder.encode(entry.text))
+    def _held(self, entry: Entry) -> bytes:
+        text, packed = self._whole.get(entry.id) or self._to_save.get(entry.id) or ("", b"")
+        return packed if text == entry.text else b""
 
-    def _load(self, entries: Sequence[Entry], most_bytes: int) -> dict[int, bytes]:
-        """The start of each stored value. A damaged one is left out."""
+    def _load(self, entries: Sequence[Entry], *, whole: bool) -> dict[int, bytes]:
+        """The stored values, or only their first parts. A damaged one is left out."""
+        if not entries:
+            return {}
+        most_bytes = self.embedder.dimensions + whole * _MOST_TOKENS_KEPT * self._token_bytes
         ids = json.dumps([entry.id for entry in entries])
         with self._database.reading() as db:
             rows = db.execute(_LOAD, [most_bytes, self.embedder.name, ids]).fetchall()
-        dimensions = self.embedder.dimensions
-        whole_lengths = range(dimensions, most_bytes + 1, math.ceil(dimensions / 8))
-        return {entry_id: packed for entry_id, packed in rows if len(packed) in whole_lengths}
+        sound_lengths = range(self.embedder.dimensions, most_bytes + 1, self._token_bytes)
+        return {entry_id: packed for entry_id, packed in rows if len(packed) in sound_lengths}
 
     def clear(self) -> None:
         with self._lock:
@@ -93,20 +94,26 @@ class VectorIndex(Index):
             row = [("id", np.int64), ("length", np.float32), ("vector", np.int8, self.embedder.dimensions)]
             self._rows = np.zeros(0, np.dtype(row, align=True))
             self._row_of: dict[int, int] = {}
+        self._whole: dict[int, tuple[str, bytes]] = {}  # enough of the values for a small store, with their texts
         self._to_encode: dict[int, str] = {}
         self._to_save: dict[int, tuple[str, bytes]] = {}
 
     def update(self, ids: Sequence[int], live: Sequence[Entry]) -> None:
-        stored = self._load(live, self.embedder.dimensions)
+        has_room = len(self._whole) < SMALL_STORE
+        stored = self._load(live, whole=has_room)
         self._remove(ids)
         self._add(stored)
+        if has_room:
+            self._whole.update((entry.id, (entry.text, stored[entry.id])) for entry in live if entry.id in stored)
         self._to_encode.update((entry.id, entry.text) for entry in live if entry.id not in self._row_of)
 
     def work(self) -> int:
         for _ in range(min(_ENCODED_AT_ONCE, len(self._to_encode))):
             entry_id, text = self._to_encode.popitem()
             packed = pack(self.embedder.encode(text))
-            self._add({entry_id: packed[: self.embedder.dimensions]})
+            self._add({entry_id: packed})
+            if len(self._whole) < SMALL_STORE:
+                self._whole[entry_id] = (text, packed)
             self._to_save[entry_id] = (text, packed)
         return len(self._to_encode)
 
@@ -124,7 +131,9 @@ class VectorIndex(Index):
             self._has_warned = True
 
     def _add(self, packed: dict[int, bytes]) -> None:
-        vectors = np.frombuffer(b"".join(packed.values()), np.int8).reshape(-1, self.embedder.dimensions)
+        dimensions = self.embedder.dimensions
+        first_parts = b"".join(value[:dimensions] for value in packed.values())
+        vectors = np.frombuffer(first_parts, np.int8).reshape(-1, dimensions)
         with self._lock:
             start, end = len(self._row_of), len(self._row_of) + len(packed)
             if end > len(self._rows):
@@ -140,6 +149,7 @@ class VectorIndex(Index):
             for entry_id in ids:
                 self._to_encode.pop(entry_id, None)
                 self._to_save.pop(entry_id, None)
+                self._whole.pop(entry_id, None)
                 if entry_id in self._row_of:
                     # The last row fills the gap.
                     row, last = self._row_of[entry_id], len(self._row_of) - 1

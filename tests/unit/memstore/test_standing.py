@@ -56,6 +56,7 @@ def test_the_operators_importance_wins_and_the_proposers_does_not(store):
     [
         ("I take ramipril.", "I came off ramipril."),
         ("I live in York.", "We moved to Pickering."),
+        ("I drive a Honda Civic.", "A tree fell on the Civic."),
         ("The gate code is 1966.", "The gate code is 2741."),
         ("My favourite colour is green.", "My favourite colour is purple."),
     ],

@@ -104,12 +104,13 @@ def test_the_question_at_the_end_of_a_long_paste_is_read(recaller, add, recalled
     assert BOAT in recalled(recaller, "Lorem ipsum. " * 100_000 + ASK_BOAT)
 
 
-def test_a_month_in_the_question_favours_what_was_saved_then(recaller, add, recalled):
+def test_a_month_in_the_question_favours_what_was_said_then(recaller, add):
     add("I hiked up Snowdon.", said_on="2024-05-03")
     add("I hiked up Skiddaw.", said_on="2024-08-03")
     add("I hiked up Scafell.", said_on="2025-08-03")
-    assert recalled(recaller, "Where have I hiked in May?")[0] == "I hiked up Snowdon."
-    assert recalled(recaller, "Where have I hiked in August 2025?")[0] == "I hiked up Scafell."
+    for when, hill in (("May", "Snowdon"), ("August 2025", "Scafell")):
+        matches = recaller.recall(f"Where have I hiked in {when}?", standing=(), budget=400)
+        assert hill in max(matches, key=lambda match: match.score).entry.text
 
 
 @settings(max_examples=60)
@@ -156,7 +157,10 @@ print({"numpy", "onnxruntime", "huggingface_hub"} & set(sys.modules))
     assert subprocess.check_output([sys.executable, "-c", program, store.database.path], text=True) == "[]\nset()\n"
 
 
-def test_a_question_is_encoded_and_no_entry_is(open_recaller, embedder, add, recalled):
+@pytest.mark.parametrize("small_store", [0, 100], ids=["a large store", "a small one"])
+def test_a_question_is_encoded_and_no_entry_is(open_recaller, embedder, add, recalled, monkeypatch, small_store):
+    for module in ("lookup", "vectors"):
+        monkeypatch.setattr(f"memstore.recall.{module}.SMALL_STORE", small_store)
     add(BOAT)
     open_recaller("fake").wait()
     restarted = open_recaller("fake")
