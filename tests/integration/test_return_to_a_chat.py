@@ -42,13 +42,6 @@ def returns_at_once(machine, *histories, **fields):
         assert machine.ask(history, "And then?", **fields).beyond_question <= ALLOWED, machine.proxy.console
 
 
-def files_holding(machine, text):
-    """A snapshot holds its text as tokens."""
-    tokens = b"".join(token.to_bytes(4, "little") for token in machine.tokens_of(text))
-    files = {file.name: file.read_bytes() for file in machine.memdir.rglob("*") if file.is_file()}
-    return [name for name, content in files.items() if tokens in content or text.encode() in content]
-
-
 @pytest.mark.parametrize(
     ("place", "template", "slots"),
     [("system", THINK_TEMPLATE, 1), ("user", PLAIN_TEMPLATE, 1), ("system", PLAIN_TEMPLATE, 4)],
@@ -106,6 +99,30 @@ def test_regenerate_reads_nothing_again(memdir, place, template):
         assert machine.ask(history, question["content"]).tokens <= ALLOWED
 
 
+def test_the_slot_is_saved_before_any_other_work_takes_it(memdir):
+    with Machine(memdir) as machine:
+        history = chat_about(machine, "bees", turns=1)
+        machine.client.post("/v1/completions", json={"prompt": "Once upon a time", "max_tokens": 2}).raise_for_status()
+        assert machine.ask(history, "And then?").beyond_question <= ALLOWED
+
+
+def test_a_long_wait_is_given_its_cause(memdir):
+    def cause_of(history, question, **fields):
+        machine.pause()
+        machine.ask(history, question, **fields)
+        return machine.client.get("/memory/api/chats").json()["chats"][0]["wait_cause"]
+
+    with Machine(memdir) as machine:
+        history = []
+        assert cause_of(history, "Hello.") == ""
+        assert cause_of(history, "word " * 100).startswith("your message has 10")
+        assert cause_of(history, "More.", **OFFERED).startswith("2 tools, ")
+        timed = [{"role": "system", "content": "It is noon."}]
+        assert cause_of(timed, "Hi.") == "the model had not read the start of this chat before"
+        timed[0]["content"] = "It is one."
+        assert cause_of(timed, "More.") == "the system message changed"
+
+
 def test_a_chat_that_goes_on_is_not_written_out_at_every_turn(memdir):
     with Machine(memdir) as machine:
         history = chat_about(machine, "bees", turns=1)
@@ -134,11 +151,11 @@ def test_a_forget_deletes_what_holds_the_text_and_the_other_chats_are_read_again
         repeating = []
         machine.ask(repeating, "Is zebrawood marzipan good for my safe?")
         bees, roses = chat_about(machine, "bees"), chat_about(machine, "roses")
-        assert any(name.endswith(".bin") for name in files_holding(machine, " zebrawood marzipan"))
+        assert any(name.endswith(".bin") for name in machine.files_holding(" zebrawood marzipan"))
         if not is_running:
             machine.stop_proxy()
         Operations(store).forget([secret.id])
-        assert files_holding(machine, " zebrawood marzipan") == []
+        assert machine.files_holding(" zebrawood marzipan") == []
         if not is_running:
             machine.start_proxy()
         machine.meter.requests.clear()
@@ -150,7 +167,7 @@ def test_a_forget_deletes_what_holds_the_text_and_the_other_chats_are_read_again
         machine.ask(repeating, "Go on.")
         returns_at_once(machine, repeating, bees)
         machine.stop_proxy()
-        assert files_holding(machine, " zebrawood marzipan") == []
+        assert machine.files_holding(" zebrawood marzipan") == []
 
 
 def test_forgetting_what_no_chat_was_told_costs_nothing(memdir, store):
@@ -272,7 +289,7 @@ def test_a_private_chat_is_read_ahead_and_leaves_nothing(memdir):
         machine.ask(history, "private: is zebrawood marzipan edible?")
         returns_at_once(machine, history)
         machine.stop_proxy()
-        assert files_holding(machine, " zebrawood marzipan") == []
+        assert machine.files_holding(" zebrawood marzipan") == []
         sent = [body.decode() for _, body in machine.meter.requests if b"zebrawood" in body]
         assert not any("private" in body or STANDING[0] in body for body in sent)
 

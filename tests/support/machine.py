@@ -94,6 +94,12 @@ class Machine:
     def tokens_of(self, text):
         return self.direct.post("/tokenize", json={"content": text}).json()["tokens"]
 
+    def files_holding(self, text):
+        """A snapshot holds its text as tokens."""
+        tokens = b"".join(token.to_bytes(4, "little") for token in self.tokens_of(text))
+        files = {file.name: file.read_bytes() for file in self.memdir.rglob("*") if file.is_file()}
+        return [name for name, content in files.items() if tokens in content or text.encode() in content]
+
     def pause(self, seconds=float("inf")):
         """Let the model read ahead for as long as that many seconds allow, at the operator's speed."""
         self.meter.allow(seconds * TOKENS_A_SECOND)

@@ -26,7 +26,7 @@ def looks_like_json(body: bytes) -> bool:
 
 def cost_of_json(body: bytes) -> int:
     """Return an upper estimate of the memory that a chat with this body takes."""
-    values = sum(body.count(mark) for mark in b"[{,")
+    values = sum(body.count(mark) for mark in b"[{,:")
     wide_bytes = 0 if body.isascii() else len(body.translate(None, _ASCII))
     return COPIES * len(body) + _BYTES_A_VALUE * values + _BYTES_A_WIDE_BYTE * wide_bytes
 

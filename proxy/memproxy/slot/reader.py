@@ -63,6 +63,10 @@ class ReadAhead:
     def has_work(self) -> bool:
         return self._is_reading or self._is_due.is_set()
 
+    @property
+    def has_an_unread_draft(self) -> bool:
+        return self.has_work and self._done.get("draft") is not self._drafts.current
+
     def wake(self) -> None:
         """Begin anew, because a chat, a draft or the memory has changed."""
         self._is_due.set()

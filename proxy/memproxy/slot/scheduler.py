@@ -76,6 +76,10 @@ class Scheduler:
     def holder(self) -> Priority | None:
         return self._holders[0].priority if self._holders else None
 
+    @property
+    def is_kept_for_a_draft(self) -> bool:
+        return self._clock() < self._typing_until
+
     @asynccontextmanager
     async def hold(self, priority: Priority, *, can_share: bool = False) -> AsyncIterator[Claim]:
         """Wait for the slot, and hold it for the block. Below PERSON, the block may end with Interrupted."""

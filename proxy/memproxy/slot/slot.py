@@ -62,8 +62,10 @@ class Slot:
 
     @property
     def is_idle(self) -> bool:
-        """Whether the model has nothing to do, and nothing left to read ahead."""
+        """Whether the model has nothing to do, and nothing that it may read ahead now."""
         has_work = self._read_ahead is not None and self._read_ahead.has_work
+        if self._scheduler.is_kept_for_a_draft:
+            has_work = self._read_ahead is not None and self._read_ahead.has_an_unread_draft
         return self._scheduler.state is State.IDLE and self._has_looked and not has_work
 
     def status(self) -> Status:

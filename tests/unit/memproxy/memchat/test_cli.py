@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from memproxy.memchat.cli import main
+from memstore.entries import Draft
 from tests.support.fake_llama import CHAT, error, event, events, fake_llama
 from tests.support.proxy import assistant, running_proxy, user
 from tests.support.real_llama import free_port
@@ -36,7 +37,10 @@ def proxy(stack, llama, monkeypatch):
 
 @pytest.fixture
 def transcripts(memdir):
-    return lambda: [json.loads(path.read_text())["messages"] for path in (memdir / "transcripts").glob("*.json")]
+    def turns_in(path):
+        return [{"role": turn["role"], "content": turn["content"]} for turn in json.loads(path.read_text())["messages"]]
+
+    return lambda: [turns_in(path) for path in (memdir / "transcripts").glob("*.json")]
 
 
 def chat(*lines, options=(), status=0):
@@ -138,6 +142,13 @@ def test_it_will_not_start_without_a_proxy(llama):
     assert "no proxy answers" in chat(options=["--port", free_port()], status=1).stderr
     assert "is not qwen-memproxy" in chat("remember: x", options=["--port", llama.port], status=1).stderr
     assert llama.chats == []
+
+
+def test_a_private_chat_is_not_recorded_and_a_forget_starts_a_new_conversation(proxy, llama, transcripts):
+    entry = proxy.store.add(Draft("I keep newts")).entry
+    chat("private: one", "two", "/new", "three", f"forget: #{entry.id}", "four")
+    assert sorted(turns[0]["content"] for turns in transcripts()) == ["four", "three"]
+    assert [message for message in llama.chats[-1]["messages"] if message["role"] == "user"] == [user("four")]
 
 
 def test_in_a_terminal_replies_stream_and_ctrl_c_stops_only_the_reply(proxy, llama, transcripts):

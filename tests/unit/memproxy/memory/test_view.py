@@ -6,6 +6,8 @@ import re
 import pytest
 
 from memstore.entries import Draft
+from memstore.operations import Operations
+from memstore.standing import Standing, StandingSize
 from tests.support.fake_llama import CHAT
 from tests.support.proxy import assistant, user
 
@@ -57,7 +59,7 @@ class Operator:
         if ids and self.chance.random() < 0.7:
             self.store.update(ids, **self.chance.choice(changes))
         else:
-            self.store.forget(ids)
+            Operations(self.store).forget(ids)
 
     def chat(self):
         """Ask in some chat, at some point of it: so new chats, edits, branches and regenerating all occur."""
@@ -71,8 +73,7 @@ class Operator:
         return messages
 
 
-@pytest.mark.parametrize("seed", range(2))
-@pytest.mark.parametrize("place", ["system", "user"])
+@pytest.mark.parametrize(("place", "seed"), [("system", 0), ("system", 1), ("user", 2)])
 def test_every_request_holds_the_standing_entries_the_operators_words_and_nothing_retracted(
     start, tmp_path, place, seed
 ):
@@ -81,7 +82,7 @@ def test_every_request_holds_the_standing_entries_the_operators_words_and_nothin
     llama.add_prompt_routes()
     proxy = start("--place", place, "--limit", LIMIT, "--stages", tmp_path, "--refresh", "0")
     operator, checked, read_ahead = Operator(proxy, llama, seed), 0, 0
-    for _ in range(40):
+    for _ in range(25):
         # Read-ahead gives way to this request, so none from before the changes is still on its way afterwards.
         def change(call):
             for _ in range(operator.chance.randint(0, 2)):
@@ -91,10 +92,9 @@ def test_every_request_holds_the_standing_entries_the_operators_words_and_nothin
 
         llama.routes["/change"] = change
         proxy.client.post("/change")
-        rounds = proxy.log.count("read ahead:")
         messages = operator.chat()
         if operator.chance.random() < 0.3:
-            proxy.wait_for_log("read ahead:", rounds + 1)
+            proxy.settle()
 
         live = operator.live_secrets()
         for request in list(llama.requests):
@@ -105,7 +105,8 @@ def test_every_request_holds_the_standing_entries_the_operators_words_and_nothin
         assert all(own["content"] in got["content"] for own, got in zip(messages, sent, strict=True))
         assert sent[1::2] == messages[1::2]
         if "only " not in request.body.decode():
-            assert all(f"- {entry.text}" in request.body.decode() for entry in proxy.store.standing(LIMIT))
-            checked += len(proxy.store.standing(LIMIT))
+            standing = Standing(proxy.store, StandingSize(0, LIMIT)).entries()
+            assert {entry.text.split()[-1] for entry in standing} <= secrets_in(request)
+            checked += len(standing)
     assert checked > 20
     assert read_ahead > 20

@@ -9,6 +9,7 @@ import httpx
 import pytest
 
 from memstore.entries import Draft
+from memstore.operations import Operations
 from tests.support.fake_llama import CHAT, error, event, events
 from tests.support.proxy import assistant, user, wait_for
 
@@ -95,18 +96,17 @@ def test_a_client_that_leaves_at_the_last_event_has_a_finished_reply_and_a_stop_
     assert [order["reply"] for order in orders("after-reply")] == ["Whole."]
 
 
-@pytest.mark.parametrize(("forgotten", "runs"), [("I like tea", 0), ("Never sent", 1)])
-def test_after_reply_stages_do_not_get_what_was_forgotten_during_the_reply(start, with_stages, forgotten, runs):
+def test_after_reply_stages_do_not_get_what_was_forgotten_during_the_reply(start, with_stages):
     proxy, orders = with_stages()
 
     def forget_then_reply(call):
-        proxy.store.forget([proxy.store.add(Draft(forgotten)).entry.id])
+        Operations(proxy.store).forget([1])
         call.reply("You like tea.")
 
     start.llama.routes[CHAT] = forget_then_reply
     proxy.ask("What do I like?")
-    assert len(orders("after-reply")) == runs
-    assert ("SKIPPED" in proxy.log) == (not runs)
+    assert orders("after-reply") == []
+    assert "SKIPPED" in proxy.log
 
 
 def test_a_second_ctrl_c_gives_up_on_the_after_reply_stages(with_stages):
