@@ -14,9 +14,13 @@ from memcommon.screen_weights import FIRST_PERSON, Features, weights_for
 from memcommon.sentences import split_sentences
 from memcommon.text import plain
 
-PASS_SCORE = -0.25  # a fact that is screened out is lost, so the doubtful pass
+PASS_SCORE = -0.28  # a fact that is screened out is lost, so the doubtful pass
 SURE_SCORE = 0.2  # hardly anything but a fact scores as much
 
+_RULES_VERSION = 1  # raise it with any change here, so that what failed is judged again
+_LONG_PASS_SCORE = 0.1
+_SHORT_WORDS = 10
+_SCORE_PER_WORD = 0.03
 _FOREIGN_SCORE = -0.3
 _CLAUSE_PENALTY = 0.3  # a clause on its own looks more like a fact than it is
 _RUN_ON_PENALTY = 0.05
@@ -27,9 +31,10 @@ _OFFERED_CHARS = 300
 _SEARCHED_CHARS = 4000
 _SEARCHED_SENTENCES = 40
 # The sentence before lacks its full stop.
-_RUN_ON = re.compile(r"(?<=\n)[A-Z]|(?<=[^\s:] )(?:The|There|My|Our|We) ")
+_RUN_ON = re.compile(r"(?<=\n)(?:[A-Z]|[a-z](?=.*$))|(?<=[^\s:] )(?:The|There|My|Our|We) ")
 _CLAUSE_START = re.compile(r"\b(?:I|[Ii]['’]?m|i(?= [a-z]{2})|[Mm]y|we|our|[Aa]s an?)\b")
 _CLAUSE_END = re.compile(r"[,;:?(]|\.\s| (?:and|but|so) (?:I|i|we|my|need|want)\b|$")
+_CODE = re.compile(r"^(?://|%%|#include|import \w)|[;{}]$|^[\w.\[\]]+ ?[-+]?= ?[\w.]+\(")
 _FENCED = re.compile(r"```.*?(?:```|$)", re.DOTALL)
 _LETTER = re.compile(r"[^\W\d_]")
 _LATIN_LETTER = re.compile("[A-Za-z\u00c0-\u024f\u1e00-\u1eff]")
@@ -39,10 +44,11 @@ class Verdict(NamedTuple):
     score: float  # about 1 for a plain fact, and about -1 for a plain request
     is_foreign: bool = False  # the screen knows only English, so the score then means nothing
     clause: str = ""  # the part that has this score, where the whole sentence has less
+    pass_score: float = PASS_SCORE
 
     @property
     def passes(self) -> bool:
-        return self.is_foreign or self.score >= PASS_SCORE
+        return self.is_foreign or self.score >= self.pass_score
 
 
 class Screen:
@@ -51,7 +57,7 @@ class Screen:
     def __init__(self, embedder: Embedder) -> None:
         self._features = Features(embedder)
         self._weights = weights_for(embedder)
-        settings = np.concatenate([*self._weights, [PASS_SCORE, _FOREIGN_SCORE, _CLAUSE_PENALTY, _RUN_ON_PENALTY]])
+        settings = np.concatenate([*self._weights, [PASS_SCORE, _RULES_VERSION]])
         self.name = hashlib.sha256(settings.tobytes()).hexdigest()[:16]  # equal names give equal verdicts
 
     def judge(self, sentence: str) -> Verdict:
@@ -59,9 +65,10 @@ class Screen:
         if verdict.is_foreign or verdict.score >= SURE_SCORE:
             return verdict
         for clause, penalty in _clauses(sentence):
-            score = self._judge_whole(clause).score - penalty
+            part = self._judge_whole(clause)
+            score = part.score - penalty
             if score > verdict.score:
-                verdict = Verdict(score, clause=clause)
+                verdict = Verdict(score, clause=clause, pass_score=part.pass_score)
         return verdict
 
     def likely_facts(self, message: str) -> list[str]:
@@ -87,9 +94,14 @@ class Screen:
             return Verdict(-1)
         if len(_LATIN_LETTER.findall(sentence)) < letters / 2:
             return Verdict(0, is_foreign=True)
+        if _CODE.search(sentence) and not FIRST_PERSON.search(sentence):
+            return Verdict(-1)
         features = self._features.of(sentence)
         is_foreign = bool(features @ self._weights.foreign > _FOREIGN_SCORE)
-        return Verdict(float(features @ self._weights.fact), is_foreign)
+        # A long sentence costs more to read, and a long fact seldom scores low.
+        extra_words = max(0, len(sentence.split()) - _SHORT_WORDS)
+        pass_score = min(PASS_SCORE + extra_words * _SCORE_PER_WORD, _LONG_PASS_SCORE)
+        return Verdict(float(features @ self._weights.fact), is_foreign, pass_score=pass_score)
 
 
 def _clauses(sentence: str) -> Iterator[tuple[str, float]]:

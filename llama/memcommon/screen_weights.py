@@ -21,8 +21,10 @@ _EXAMPLES = Path(__file__).with_name("screen_examples")
 _PRONOUNS = "i im me my we our"
 _POSSESSIVE = re.compile(r"\b(?:my|our)\b", re.IGNORECASE)
 _CODE = re.compile(r"[=_{}<>\[\]\\|`]|\w\(|;$")
+_SUBJECT = re.compile(r"^(?:I'm|I am|I've|I|My|We|Our) ")
 _WORD = re.compile(r"[^\W\d_]+")
-_RIDGE = 2.0
+_FACT_RIDGE = 6.0
+_FOREIGN_RIDGE = 2.0
 
 
 class Weights(NamedTuple):
@@ -75,10 +77,14 @@ def weights_for(embedder: Embedder) -> Weights:
 
 def learn(embedder: Embedder) -> Weights:
     features = Features(embedder)
-    facts, other, foreign = (
-        np.array([features.of(sentence) for sentence in examples(name)]) for name in ("facts", "other", "foreign")
-    )
-    return Weights(fact=_ridge(facts, other), foreign=_ridge(foreign, np.vstack([facts, other])))
+
+    def rows(name: str) -> Floats:
+        sentences = examples(name)
+        sentences += map(_as_jotted, sentences[::2])
+        return np.array([features.of(sentence) for sentence in sentences])
+
+    facts, other, foreign = rows("facts"), rows("other"), rows("foreign")
+    return Weights(fact=_ridge(facts, other, _FACT_RIDGE), foreign=_ridge(foreign, np.vstack([facts, other]), _FOREIGN_RIDGE))
 
 
 def examples(name: str) -> list[str]:
@@ -86,10 +92,15 @@ def examples(name: str) -> list[str]:
     return (_EXAMPLES / f"{name}.txt").read_text(encoding="utf-8").splitlines()[1:]
 
 
-def _ridge(yes: Floats, no: Floats) -> Floats:
+def _as_jotted(sentence: str) -> str:
+    """In haste, people leave out the subject and the last mark: "allergic to nuts"."""
+    return _SUBJECT.sub("", sentence).rstrip(".?!")
+
+
+def _ridge(yes: Floats, no: Floats, strength: float) -> Floats:
     rows = np.vstack([yes, no]).astype(np.float64)
     labels = np.concatenate([np.ones(len(yes)), -np.ones(len(no))])
-    penalty = _RIDGE * np.eye(rows.shape[1])
+    penalty = strength * np.eye(rows.shape[1])
     return np.linalg.solve(rows.T @ rows + penalty, rows.T @ labels).astype(np.float32)
 
 

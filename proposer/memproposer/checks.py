@@ -115,7 +115,9 @@ def find_quote(quote: str, text: str) -> slice | None:
 
 def _sentence_around(quote: slice, passage: Passage) -> str:
     if isinstance(passage, Statement):
-        return passage.text
+        if passage.text.startswith(passage.lead_in):
+            return passage.text
+        return f"{passage.lead_in} … {passage.text}"
     start = end = 0
     for sentence in split_sentences(passage.text):
         if end <= quote.start:

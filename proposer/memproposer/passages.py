@@ -40,6 +40,7 @@ class Statement(Passage):
     """A statement is one sentence that passed the screen. Its text also holds what is needed to understand it."""
 
     sentence: str
+    lead_in: str  # the earlier sentence that framed it, which only the operator is shown
     opening: str  # the text from where the fact seems to start
     wording: str  # the fact in the operator's own words
     needs_rewording: bool  # the sentence holds more than the fact, or less

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import count, groupby
 from typing import NamedTuple
 
-from memcommon.framing import Framer, Framing
+from memcommon.framing import Frame, Framer, Framing
 from memcommon.screen import PASS_SCORE, SURE_SCORE, Screen, Verdict
 from memcommon.text import fold_statement
 from memproposer.passages import Mark, Passage, Source, Statement
@@ -21,6 +21,7 @@ from memproposer.transcripts.conversation import Conversation, LeftOut
 from memproposer.transcripts.prose import is_quotable
 
 _FOLLOWER_BONUS = 0.25
+_FRAMED_PASS_SCORE = -0.1  # for what follows "Summarise this:" or "Suppose that"
 _FAILED = Verdict(-1)
 _UNSCREENED = Verdict(0, is_foreign=True)
 
@@ -99,7 +100,7 @@ class Selector:
                     continue
                 seen.add(sentence.digest)
                 verdict = _FAILED if sentence.digest in failed_before else self._verdict(sentence)
-                if judged and judged[-1].verdict.score >= SURE_SCORE:
+                if judged and judged[-1].verdict.score >= SURE_SCORE and not framing.frame:
                     verdict = _after_a_fact(verdict, sentence)
                 judged.append(_Judged(sentence, framing, verdict, around))
             yield turn.said_on, judged
@@ -122,7 +123,11 @@ class Selector:
 
     def _fate(self, judged: _Judged, conversation_is_foreign: bool) -> Fate:
         verdict = judged.verdict
-        needed = SURE_SCORE if conversation_is_foreign else PASS_SCORE
+        needed = verdict.pass_score
+        if conversation_is_foreign or judged.framing.frame is Frame.QUESTION:
+            needed = SURE_SCORE
+        elif judged.framing.lead_in:
+            needed = max(needed, _FRAMED_PASS_SCORE)
         if verdict.score >= needed and not verdict.is_foreign:
             return Fate.PASSED
         if conversation_is_foreign or (verdict.is_foreign and is_quotable(judged.sentence.text.strip())):
@@ -165,7 +170,7 @@ class Selector:
 def _after_a_fact(verdict: Verdict, sentence: Sentence) -> Verdict:
     """A statement that follows a fact often goes on with it, so it needs less to pass."""
     if not verdict.passes and verdict.score >= PASS_SCORE - _FOLLOWER_BONUS and "?" not in sentence.text:
-        return verdict._replace(score=PASS_SCORE)
+        return verdict._replace(pass_score=verdict.score)
     return verdict
 
 

@@ -5,6 +5,8 @@ from datetime import date
 from typing import NamedTuple
 
 from memcommon.framing import Frame, Framing
+from memcommon.screen import SURE_SCORE
+from memcommon.screen_weights import FIRST_PERSON
 from memproposer.passages import Mark, Source, Statement
 from memproposer.sentences import BULLET, Sentence
 from memproposer.transcripts.prose import is_quotable
@@ -45,13 +47,13 @@ def make_statement(candidate: Candidate, source: Source, said_on: date | None, p
     own = _one_line(sentence.text)
     bare = _ASIDE.sub("", _without_bullet(own)) or own
 
-    context = [candidate.framing.lead_in, sentence.heading, sentence.antecedent]
+    context = sentence.antecedent or sentence.heading
     quoted = own
     if not is_quotable(own):  # "I'm 58." is a whole fact, and too short for a quote
         before, after = map(_shortened, candidate.neighbours)
         quoted = f"{own} {after}" if after else f"{before} {own}"
-        context = []
-    text = " ".join([*dict.fromkeys(_shortened(part) for part in context if part), quoted]).strip()
+        context = ""
+    text = f"{_shortened(context)} {quoted}".strip()
 
     opening = _without_bullet(quoted)
     if candidate.clause:
@@ -70,10 +72,19 @@ def make_statement(candidate: Candidate, source: Source, said_on: date | None, p
         opening=opening.strip(),
         wording=_wording(bare, sentence),
         needs_rewording=bool(sentence.antecedent or candidate.clause or not is_plain),
+        lead_in=_shortened(candidate.framing.lead_in),
         place=place,
         score=candidate.score,
-        is_likely=candidate.score >= _LIKELY_SCORE and frame in (None, Frame.OTHER_PERSON),
+        is_likely=_is_likely(candidate, text),
     )
+
+
+def _is_likely(candidate: Candidate, text: str) -> bool:
+    if candidate.framing.frame not in (None, Frame.OTHER_PERSON):
+        return False
+    if FIRST_PERSON.search(text):
+        return candidate.score >= _LIKELY_SCORE
+    return candidate.score >= SURE_SCORE
 
 
 def _wording(bare: str, sentence: Sentence) -> str:

@@ -62,9 +62,11 @@ def planted(fact, prompt, dice):
     places = [at for at in range(len(sentences) + 1) if "".join(sentences[:at]).count("```") % 2 == 0]
     at = dice.choice([0, places[-1], dice.choice(places)])
     before, after = "".join(sentences[:at]), "".join(sentences[at:])
-    if before and not before[-1].isspace():
-        before += "\n" if before.endswith("```") else dice.choice([" ", "\n"])
-    return before + fact + ("\n" if after.startswith("```") else " ") + after
+    needs_own_line = not fact.endswith(".") or before.endswith("```") or after.startswith("```")
+    gap = "\n" if needs_own_line else " "
+    if before and not before.endswith(("\n", gap)):
+        before += dice.choice([gap, "\n"])
+    return before + fact + gap + after
 
 
 def chunks_of(prompts, scratch, **settings):
