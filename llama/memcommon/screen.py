@@ -14,12 +14,13 @@ from memcommon.screen_weights import FIRST_PERSON, Features, weights_for
 from memcommon.sentences import split_sentences
 from memcommon.text import plain
 
-PASS_SCORE = -0.28  # a fact that is screened out is lost, so the doubtful pass
+PASS_SCORE = -0.3  # a fact that is screened out is lost, so the doubtful pass
 SURE_SCORE = 0.2  # hardly anything but a fact scores as much
 
 _RULES_VERSION = 1  # raise it with any change here, so that what failed is judged again
 _LONG_PASS_SCORE = 0.1
 _SHORT_WORDS = 10
+_HUGE_CHARS = 400
 _SCORE_PER_WORD = 0.03
 _FOREIGN_SCORE = -0.3
 _CLAUSE_PENALTY = 0.3  # a clause on its own looks more like a fact than it is
@@ -35,6 +36,12 @@ _RUN_ON = re.compile(r"(?<=\n)(?:[A-Z]|[a-z](?=.*$))|(?<=[^\s:] )(?:The|There|My
 _CLAUSE_START = re.compile(r"\b(?:I|[Ii]['’]?m|i(?= [a-z]{2})|[Mm]y|we|our|[Aa]s an?)\b")
 _CLAUSE_END = re.compile(r"[,;:?(]|\.\s| (?:and|but|so) (?:I|i|we|my|need|want)\b|$")
 _CODE = re.compile(r"^(?://|%%|#include|import \w)|[;{}]$|^[\w.\[\]]+ ?[-+]?= ?[\w.]+\(")
+_REQUEST = re.compile(
+    r"(?:please |now )?(?:write|make|create|generate|explain|describe|give|show|tell|list|provide|suggest|recommend"
+    r"|implement|how (?:do|does|can|to)|what (?:is|are)|can you|could you) ",
+    re.IGNORECASE,
+)
+_SPEAKS_OF_SELF = re.compile(r"\b(?:i|im|ive|my|we|our|always|never|from now on)\b", re.IGNORECASE)
 _FENCED = re.compile(r"```.*?(?:```|$)", re.DOTALL)
 _LETTER = re.compile(r"[^\W\d_]")
 _LATIN_LETTER = re.compile("[A-Za-z\u00c0-\u024f\u1e00-\u1eff]")
@@ -69,6 +76,8 @@ class Screen:
             score = part.score - penalty
             if score > verdict.score:
                 verdict = Verdict(score, clause=clause, pass_score=part.pass_score)
+        if len(sentence) > _HUGE_CHARS:
+            return verdict._replace(pass_score=SURE_SCORE)
         return verdict
 
     def likely_facts(self, message: str) -> list[str]:
@@ -94,7 +103,7 @@ class Screen:
             return Verdict(-1)
         if len(_LATIN_LETTER.findall(sentence)) < letters / 2:
             return Verdict(0, is_foreign=True)
-        if _CODE.search(sentence) and not FIRST_PERSON.search(sentence):
+        if (_CODE.search(sentence) or _REQUEST.match(sentence)) and not _SPEAKS_OF_SELF.search(sentence):
             return Verdict(-1)
         features = self._features.of(sentence)
         is_foreign = bool(features @ self._weights.foreign > _FOREIGN_SCORE)

@@ -84,7 +84,9 @@ def learn(embedder: Embedder) -> Weights:
         return np.array([features.of(sentence) for sentence in sentences])
 
     facts, other, foreign = rows("facts"), rows("other"), rows("foreign")
-    return Weights(fact=_ridge(facts, other, _FACT_RIDGE), foreign=_ridge(foreign, np.vstack([facts, other]), _FOREIGN_RIDGE))
+    return Weights(
+        fact=_ridge(facts, other, _FACT_RIDGE), foreign=_ridge(foreign, np.vstack([facts, other]), _FOREIGN_RIDGE)
+    )
 
 
 def examples(name: str) -> list[str]:

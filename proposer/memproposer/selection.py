@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import count, groupby
 from typing import NamedTuple
 
 from memcommon.framing import Frame, Framer, Framing
-from memcommon.screen import PASS_SCORE, SURE_SCORE, Screen, Verdict
+from memcommon.screen import SURE_SCORE, Screen, Verdict
+from memcommon.screen_weights import FIRST_PERSON
 from memcommon.text import fold_statement
 from memproposer.passages import Mark, Passage, Source, Statement
 from memproposer.sentences import Sentence, sentences_of
@@ -21,7 +22,8 @@ from memproposer.transcripts.conversation import Conversation, LeftOut
 from memproposer.transcripts.prose import is_quotable
 
 _FOLLOWER_BONUS = 0.25
-_FRAMED_PASS_SCORE = -0.1  # for what follows "Summarise this:" or "Suppose that"
+_PASTED_PASS_SCORE = -0.1  # for what follows "Summarise this:" or "Suppose that", or stands in a document
+_DOCUMENT_SENTENCES = 10
 _FAILED = Verdict(-1)
 _UNSCREENED = Verdict(0, is_foreign=True)
 
@@ -74,7 +76,8 @@ class Selector:
         foreign_chars = sum(one.sentence.chars for one in judged if one.verdict.is_foreign)
         is_foreign = 2 * foreign_chars > sum(one.sentence.chars for one in judged)
         for said_on, turn in turns:
-            for fate, run in groupby(turn, key=lambda one: self._fate(one, is_foreign)):
+            fate_of = partial(self._fate, in_foreign_text=is_foreign, in_document=_is_document(turn))
+            for fate, run in groupby(turn, key=fate_of):
                 self._take(list(run), fate, source, said_on)
         return bool(judged)
 
@@ -121,16 +124,16 @@ class Selector:
             return verdict._replace(score=score)
         return verdict
 
-    def _fate(self, judged: _Judged, conversation_is_foreign: bool) -> Fate:
+    def _fate(self, judged: _Judged, *, in_foreign_text: bool, in_document: bool) -> Fate:
         verdict = judged.verdict
         needed = verdict.pass_score
-        if conversation_is_foreign or judged.framing.frame is Frame.QUESTION:
+        if in_foreign_text or judged.framing.frame is Frame.QUESTION:
             needed = SURE_SCORE
-        elif judged.framing.lead_in:
-            needed = max(needed, _FRAMED_PASS_SCORE)
+        elif judged.framing.lead_in or (in_document and not FIRST_PERSON.search(judged.sentence.text)):
+            needed = max(needed, _PASTED_PASS_SCORE)
         if verdict.score >= needed and not verdict.is_foreign:
             return Fate.PASSED
-        if conversation_is_foreign or (verdict.is_foreign and is_quotable(judged.sentence.text.strip())):
+        if in_foreign_text or (verdict.is_foreign and is_quotable(judged.sentence.text.strip())):
             return Fate.FOREIGN
         if self._settings.read_all:
             return Fate.READ_ANYWAY
@@ -167,9 +170,14 @@ class Selector:
             statements[gist] = statement
 
 
+def _is_document(turn: list[_Judged]) -> bool:
+    """A long turn in which little passes was most likely pasted."""
+    return len(turn) >= _DOCUMENT_SENTENCES and 2 * sum(one.verdict.passes for one in turn) < len(turn)
+
+
 def _after_a_fact(verdict: Verdict, sentence: Sentence) -> Verdict:
     """A statement that follows a fact often goes on with it, so it needs less to pass."""
-    if not verdict.passes and verdict.score >= PASS_SCORE - _FOLLOWER_BONUS and "?" not in sentence.text:
+    if not verdict.passes and verdict.score >= verdict.pass_score - _FOLLOWER_BONUS and "?" not in sentence.text:
         return verdict._replace(pass_score=verdict.score)
     return verdict
 

@@ -14,7 +14,7 @@ BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)]) ")
 
 _MAX_HEADING_CHARS = 80
 _SHORT_HEADING_WORDS = 3
-_ABOUT_ME = re.compile(r"\b(?:me|my|myself|our|us)\b", re.IGNORECASE)
+_ABOUT_ME = re.compile(r"^\W*(?:my|our)\b|\babout (?:me|my|myself|our|us)\b", re.IGNORECASE)
 _FIRST_PERSON = re.compile(r"\b(?:i|im|my|we|our)\b", re.IGNORECASE)
 _REFERS_BACK = re.compile(
     r"(?:(?:and|but|also|so|now),? )?(?:he|she|they|it|his|her|their|that|both)\b"

@@ -62,7 +62,7 @@ def _fields(verdict: str, statement: Statement) -> dict[str, str] | None:
 
 def _is_faithful(text: str, statement: Statement) -> bool:
     """A small model may copy another line, or turn "She is dyslexic" into "I am dyslexic"."""
-    if _OPENS_WITH_PRONOUN.match(text):
+    if _OPENS_WITH_PRONOUN.match(text) or " " not in text:
         return False
     is_about_another = _OPENS_WITH_PRONOUN.match(statement.sentence) and not _OPERATOR.search(statement.sentence)
     if is_about_another and _OPERATOR.match(text):
