@@ -2,7 +2,7 @@
 
 PROMPTS is a JSON list of texts. llama-server is real, with the counting model held to 3 tokens a second, and its
 batches are counted as they run: one that is under way at Enter counts with the part that is left. A run takes as long
-as the typing does, at 40 words a minute, so the settings run side by side, each with a server of its own.
+as the typing does, at 40 words a minute, so the cases run side by side, each with a server of its own.
 """
 
 import json
@@ -23,7 +23,7 @@ from memcommon.embedding_model import DEFAULT_MODEL
 from memstore.entries import Draft
 from memstore.store import Store
 from tests.support.cache import REPO
-from tests.support.chat_page import ChatPage
+from tests.support.chat_page import REPLY_MS, ChatPage
 from tests.support.proxy import running_proxy
 from tests.support.real_llama import THINK_TEMPLATE
 from tests.support.slow_llama import slow_llama
@@ -32,6 +32,7 @@ from tests.support.tiny_model import counting_model, dictated
 KEY_SECONDS = 60 / (40 * 5)  # A typist's word is five keys.
 SPEED = 3
 BATCH = 32
+LAST_KEYS = 30  # Where the model may catch up, the rest of a prompt is pasted.
 QUIET_SECONDS = 2.5  # The model has caught up once it has rested for this long.
 FACTS = json.loads(Path(__file__).with_name("recall_sets").joinpath("personal-nurse.json").read_bytes())["facts"]
 PAGE_SETTINGS = {"custom": json.dumps(dictated("A") | {"max_tokens": 1})}
@@ -60,7 +61,9 @@ class Typist:
             self.page.keyboard.insert_text(key)
 
     def new_chat(self):
-        self.chat.new_chat().box.focus()
+        self.chat.inside.get_by_role("link", name="New chat").first.dispatch_event("click")
+        expect(self.chat.replies).to_have_count(0, timeout=REPLY_MS)
+        self.chat.box.focus(timeout=REPLY_MS)
         self.wait_for_rest()
 
     def send(self):
@@ -86,10 +89,10 @@ def typist(flags, *, framed, speed=SPEED):
             running_proxy(llama.server.port, *flags, memdir=memdir) as proxy,
         ):
             page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
-                reduced_motion="reduce"
+                reduced_motion="reduce", viewport={"width": 900, "height": 400}
             )
             page.add_init_script(f"localStorage['LlamaUi.config'] ??= {json.dumps(json.dumps(PAGE_SETTINGS))}")
-            person = Typist(ChatPage(page, proxy.url, framed=framed), llama)
+            person = Typist(ChatPage(page, proxy.url, framed=framed).new_chat(), llama)
             person.new_chat()
             person.type("Hello")  # The proxy learns the page's fields from its first chat.
             person.send()
@@ -101,9 +104,12 @@ def typed(prompts, flags, *, patient):
     with typist(flags, framed=True) as person:
         for prompt in prompts:
             person.new_chat()
-            person.type(prompt)
             if patient:
+                person.chat.box.fill(prompt[:-LAST_KEYS])
+                person.type(prompt[-LAST_KEYS:])
                 person.wait_for_rest()
+            else:
+                person.type(prompt)
             counts.append(person.send())
     return counts
 
@@ -132,7 +138,7 @@ def thrown_away(prompts, flags):
             person.page.wait_for_timeout(random.Random(question).uniform(3000, 14000))
             person.chat.box.fill("")
         person.page.evaluate("hash => { location.hash = hash }", first_chat)
-        expect(person.chat.replies.first).to_be_visible()
+        expect(person.chat.replies.first).to_be_visible(timeout=REPLY_MS)
         person.chat.box.fill(question)
         return person.send()
 
@@ -159,13 +165,14 @@ CASES = {
 @click.option("--count", default=8, help="How many prompts to take, at even steps through their lengths.")
 @click.option("--setting", "settings", type=click.Choice(SETTINGS), multiple=True, default=list(SETTINGS))
 @click.option("--case", "cases", type=click.IntRange(1, len(CASES)), multiple=True, help="Run only this row.")
-def main(prompts, count, settings, cases):
+@click.option("--side-by-side", default=3, help="How many browsers type at a time.")
+def main(prompts, count, settings, cases, side_by_side):
     by_length = sorted((prompt.strip() for prompt in json.load(prompts)), key=len)
     chosen = [by_length[int((n + 0.5) * len(by_length) / count)] for n in range(count)]
     print(f"Prompts of {', '.join(str(len(prompt)) for prompt in chosen)} characters\n")
     names = [name for number, name in enumerate(CASES, 1) if number in cases or not cases]
     runs = [(name, setting) for setting in settings for name in names]
-    with ThreadPoolExecutor(len(runs)) as pool:
+    with ThreadPoolExecutor(side_by_side) as pool:
         results = [pool.submit(CASES[name], chosen, SETTINGS[setting]) for name, setting in runs]
         print("| Case | Stages and recall | Tokens, mean | Worst | Each |\n|---|---|---|---|---|")
         for (name, setting), result in zip(runs, results, strict=True):

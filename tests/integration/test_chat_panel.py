@@ -201,6 +201,13 @@ def test_the_switch_starts_a_private_chat_which_is_offered_nothing(chat, proxy, 
     expect(chat.box).to_have_value("typed by hand")
 
 
+def test_the_panel_never_makes_the_page_so_narrow_that_enter_stops_sending(chat, page):
+    for width in (768, 1059, 1060, 1100):
+        page.set_viewport_size({"width": width, "height": 640})
+        assert page.locator("#chat").bounding_box()["width"] >= 768
+    assert chat.say("Hello") == "Very well."
+
+
 def test_on_a_phone_the_panel_is_folded_and_follows_the_theme(chat, page):
     page.set_viewport_size({"width": 320, "height": 640})
     expect(page.get_by_label("Add a fact")).to_be_hidden()

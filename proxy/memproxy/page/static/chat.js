@@ -8,6 +8,7 @@ import { showInPanel } from "./view.js";
 const LOOK_MS = 200;
 const SETTLED_MS = 800; // A longer gap than this between two keys is a pause.
 const MISSING_MS = 4000; // The page takes a moment to draw its text box.
+const ANSWER_MS = 30000;
 const FOLDED = "qwen-memstore.folded";
 const PRIVATE_PREFIX = /^\s*private\s*[:：]\s*/i;
 
@@ -16,7 +17,7 @@ const panel = document.getElementById("panel");
 const foldButton = document.getElementById("fold");
 const addForm = document.getElementById("add");
 const privateSwitch = document.querySelector("#private input");
-const phone = matchMedia("(width < 56rem)");
+const narrow = matchMedia("(width < 1060px)");
 const composer = new Composer(frame);
 
 let chat = null;
@@ -77,17 +78,23 @@ async function report() {
   if (!chatChanged && !content && !settled) return;
 
   reported = { chat, json, settled };
-  const { messages, messageIds } = chat;
+  const { messages } = chat;
   const isReadable = chat.isExact && (chat.isAnswered || content !== "");
   const answer = await post("draft", { messages, content, settled, read: isReadable });
   showPrivate(answer.private);
   showInPanel(`/memory/panel?${new URLSearchParams({ chat: answer.key })}`);
-  if (chatChanged) showOffers((await post("offers", { messages })).offers, messageIds);
+  if (chatChanged && chat) fetchOffers(chat); // Drafts do not wait for it.
+}
+
+async function fetchOffers(askedFor) {
+  const { offers } = await post("offers", { messages: askedFor.messages }).catch(() => ({ offers: [] }));
+  if (askedFor === chat) showOffers(offers, askedFor.messageIds);
 }
 
 async function post(route, body) {
   const url = `${location.origin}/memory/chat/${route}`;
-  const response = await fetch(url, { method: "POST", body: JSON.stringify(body) });
+  const options = { method: "POST", body: JSON.stringify(body), signal: AbortSignal.timeout(ANSWER_MS) };
+  const response = await fetch(url, options);
   const answer = await response.json();
   if (!response.ok) throw new Error(answer.error.message);
   return answer;
@@ -119,7 +126,7 @@ function markDraftPrivate(isPrivate) {
 privateSwitch.addEventListener("click", (event) => {
   const isPrivate = privateSwitch.checked;
   event.preventDefault();
-  if (phone.matches) setFolded(true);
+  if (narrow.matches) setFolded(true);
   if (chat && !chat.id) return markDraftPrivate(isPrivate);
   // Only its first message can make a chat private.
   wantsPrivateChat = isPrivate;
@@ -131,11 +138,11 @@ privateSwitch.addEventListener("click", (event) => {
 function setFolded(isFolded) {
   panel.classList.toggle("folded", isFolded);
   foldButton.ariaExpanded = String(!isFolded);
-  frame.inert = phone.matches && !isFolded; // The open panel covers it.
+  frame.inert = narrow.matches && !isFolded; // The open panel covers it.
 }
 
 function foldAsUsual() {
-  setFolded(phone.matches || localStorage[FOLDED] === "true");
+  setFolded(narrow.matches || localStorage[FOLDED] === "true");
 }
 
 function backToChat() {
@@ -160,12 +167,13 @@ function onKey(event) {
 foldButton.addEventListener("click", () => {
   const isFolded = !panel.matches(".folded");
   setFolded(isFolded);
-  if (!phone.matches) localStorage[FOLDED] = isFolded;
+  if (!narrow.matches) localStorage[FOLDED] = isFolded;
 });
-phone.addEventListener("change", foldAsUsual);
+document.body.addEventListener("click", (event) => event.target === document.body && foldAsUsual());
+narrow.addEventListener("change", foldAsUsual);
 document.addEventListener("keydown", onKey);
 frame.addEventListener("load", () => frame.contentDocument?.addEventListener("keydown", onKey));
-document.getElementById("offers").addEventListener("answered", () => phone.matches || backToChat());
+document.getElementById("offers").addEventListener("answered", () => narrow.matches || backToChat());
 addForm.addEventListener("saved", () => addForm.reset());
 
 // --- The address. Only its fragment reaches the frame, since the page would send a query as a message.
