@@ -152,7 +152,7 @@ def _model_side(
     settings: Settings, upstream: Upstream, folder: Folder, memory: Memory, conversations: Conversations
 ) -> _ModelSide:
     profile = settings.profile.name
-    server = Server(upstream)
+    server = Server(upstream, keeps_think_block=settings.keep_think_block)
     scheduler = Scheduler(settings.proposer_pause)
     snapshots = Snapshots(
         folder, server, profile, max_bytes=settings.snapshot_mb << 20, max_days=settings.snapshot_days

@@ -40,6 +40,7 @@ class Settings:
     refresh: float
     drop_tools: tuple[str, ...]
     read_ahead: bool
+    keep_think_block: bool
     snapshot_mb: int
     snapshot_days: float
     proposer_pause: float
@@ -178,6 +179,11 @@ CHAT_OPTIONS = (
         "--read-ahead/--no-read-ahead",
         default=True,
         help="Have the model read the start of the next request while you read and type.",
+    ),
+    option(
+        "--keep-think-block/--no-keep-think-block",
+        default=True,
+        help="Keep Qwen3's empty think block before each reply in the history, so that no reply is read twice.",
     ),
     option(
         "--snapshot-mb",

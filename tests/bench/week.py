@@ -19,7 +19,7 @@ from memcommon.embedding_model import DEFAULT_MODEL
 from memstore.entries import Draft
 from memstore.store import Store
 from tests.bench.chat_script import TOOLS
-from tests.bench.week_script import FACTS, NEW_FACT, PROPOSER_CHAT, TYPED_WORDS_A_SECOND, script
+from tests.bench.week_script import FACTS, PROPOSER_CHAT, TYPED_WORDS_A_SECOND, script
 from tests.support.machine import Machine
 from tests.support.meter import TOKENS_A_SECOND
 from tests.support.proxy import wait_for
@@ -27,6 +27,7 @@ from tests.support.real_llama import PLAIN_TEMPLATE, THINK_TEMPLATE, free_port
 from tests.support.tiny_model import dictated
 
 TEMPLATES = {"4b": THINK_TEMPLATE, "05b": PLAIN_TEMPLATE}
+SPEEDS = {"4b": 1, "05b": 8}  # the small model has an eighth of the weights, and reads that much more in a pause
 PAGE_FIELDS = {"tools": TOOLS, "tool_choice": "none"}
 BUNDLED_STAGES = Path(__file__).parents[2] / "stages"
 STAGE_ANSWER = '{"subject":"the matter in hand","intent":"get advice","terms":["matter","hand"]}'
@@ -81,7 +82,7 @@ class Player:
         self._machine = self._proposer = None
 
     def pause(self, seconds):
-        self._machine.pause(seconds)
+        self._machine.pause(seconds * SPEEDS[self._profile])
 
     def ask(self, chat, question, reply_tokens, label):
         history = self._chats.setdefault(chat, [])
@@ -96,9 +97,9 @@ class Player:
         *self._chats[chat], question, _ = self._chats[chat]
         self._send(self._chats[chat], question["content"], reply_tokens, "regenerate")
 
-    def remember(self, chat):
+    def remember(self, chat, text):
         if self._has_proxy:
-            self._machine.ask(self._chats[chat], f"remember: {NEW_FACT}", **PAGE_FIELDS)
+            self._machine.ask(self._chats.get(chat, []), f"remember: {text}", **PAGE_FIELDS)
 
     def forget(self, text):
         """The entry is one that stands in every chat, which is the dearest kind."""
@@ -132,7 +133,7 @@ class Player:
             draft = {"messages": history, "content": " ".join(words[:count]), "fields": PAGE_FIELDS}
             self._machine.client.post("/memory/chat/draft", json=draft).raise_for_status()
             if count < len(words):
-                meter.allow_more(TOKENS_A_SECOND / TYPED_WORDS_A_SECOND)
+                meter.allow_more(TOKENS_A_SECOND * SPEEDS[self._profile] / TYPED_WORDS_A_SECOND)
                 self._until_quiet()
 
     def _until_quiet(self):
@@ -173,6 +174,8 @@ def main(seed, prompts, typing, each, proxy_flags):
     print("| Way | Turns | Mean | Median | Worst | Gain, mean | Gain, worst |\n|---|---:|---:|---:|---:|---:|---:|")
     for name, waits in results.items():
         print(row(name, waits, bare))
+    for name, waits in results.items():
+        print(row(f"{name}, 4b only", *([wait for wait in some if wait[1] == "4b"] for some in (waits, bare))))
     print(f"\nThe questions have a mean of {mean(wait.question for _, _, wait in bare):.0f} tokens.\n")
     print(f"| Mean wait | Turns | {' | '.join(results)} |\n|---|---:|{'---:|' * len(results)}")
     for field in (0, 1):

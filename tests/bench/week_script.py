@@ -51,13 +51,17 @@ def script(chance, prompts=None):
         name, _, argument = word.partition(" ")
         if name == "boot":
             events.append(("boot", argument))
+            if argument not in begun:
+                # The first message of the README, from which the proxy also learns the page's tools.
+                events += [("remember", None, FACTS[1]), ("pause", HOUR)]
+                begun.add(argument)
             cause, last_chat = "first chat after a restart", None
         elif name in ("idle", "break"):
             events.append(("pause", 4 * HOUR if name == "idle" else HOUR / 2))
         elif name == "regenerate":
             events += [("pause", 20), ("regenerate", argument, _reply_tokens(chance))]
         elif name == "remember":
-            events += [("pause", _thinking_seconds(chance)), ("remember", argument)]
+            events += [("pause", _thinking_seconds(chance)), ("remember", argument, NEW_FACT)]
             cause = "after a remember"
         elif name == "forget":
             events += [("pause", _thinking_seconds(chance)), ("forget", FORGOTTEN)]

@@ -123,6 +123,15 @@ def test_a_long_wait_is_given_its_cause(memdir):
         assert cause_of(timed, "More.") == "the system message changed"
 
 
+@pytest.mark.parametrize("keeps", [True, False])
+def test_a_reply_is_not_read_a_second_time_unless_its_think_block_is_dropped(memdir, keeps):
+    with Machine(memdir, "--keep-think-block" if keeps else "--no-keep-think-block") as machine:
+        history = chat_about(machine, "bees", turns=1)
+        machine.ask(history, "More.", reply_tokens=60)
+        assert (machine.ask(history, "At once.").beyond_question <= ALLOWED + 8) == keeps
+        returns_at_once(machine, history)
+
+
 def test_a_chat_that_goes_on_is_not_written_out_at_every_turn(memdir):
     with Machine(memdir) as machine:
         history = chat_about(machine, "bees", turns=1)

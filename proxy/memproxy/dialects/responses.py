@@ -16,7 +16,7 @@ from memproxy.dialects.dialect import (
 )
 from memproxy.dialects.reply import Reply
 from memproxy.prompt.chat import Chat
-from memproxy.prompt.messages import NATIVE, Message, without_native
+from memproxy.prompt.messages import NATIVE, Message
 
 _NO_USAGE = {
     "input_tokens": 0,
@@ -152,7 +152,7 @@ def _add_to_reply(item: Json, reply: Message) -> None:
 def _write_message(message: Message) -> list[Json]:
     if NATIVE in message:
         return list(message[NATIVE])
-    return [without_native(message) | {"content": _retyped(message["content"], ("text",), "input_text")}]
+    return [{"type": "message", **message, "content": _retyped(message["content"], ("text",), "input_text")}]
 
 
 def _as_text_parts(content: Any) -> Any:

@@ -13,6 +13,7 @@ from memproxy.prompt.context_limit import leaves_room_to_reply, plans_by_size
 from memproxy.prompt.messages import wrapped
 from memproxy.prompt.placement import placed
 from memproxy.prompt.plan import Findings, Plan
+from memproxy.prompt.think_block import with_think_blocks
 from memproxy.slot.prompt import Prompt
 from memproxy.slot.server import Server, Tokens
 
@@ -44,7 +45,7 @@ class Forecaster:
         """Take plans until one leaves room for the reply, or else the last. Return None if there was none left."""
         fitted = None
         for plan in plans:
-            filled = placed(chat, plan, self._place)
+            filled = self._placed(chat, plan)
             fitted = Fitted(plan, filled, await self._server.tokens_of(filled), shrunk=fitted is not None)
             if not fitted.tokens or leaves_room_to_reply(len(fitted.tokens), self._server.run.context):
                 break
@@ -71,18 +72,21 @@ class Forecaster:
             findings = Findings(await self._memory.recall(chat, state))
         fitted = await self.fit(chat, self.plans(chat, state, findings))
         assert fitted
-        before = await self._up_to_marker(placed(_with_draft(chat, _MARKER), fitted.plan, self._place))
+        before = await self._up_to_marker(self._placed(_with_draft(chat, _MARKER), fitted.plan))
         if is_settled:
             tokens = fitted.tokens[:-1]  # the server reads the last token in any case
         else:
             marked = wrapped(chat.messages[-1], "", _MARKER)["content"]
-            tokens = await self._up_to_marker(placed(_with_draft(chat, marked), fitted.plan, self._place))
+            tokens = await self._up_to_marker(self._placed(_with_draft(chat, marked), fitted.plan))
             tokens = tokens[: max(len(tokens) - 1, len(before))]  # the last word may still grow
         if len(tokens) >= self._server.run.context:
             tokens = before
         history = chat.with_messages(chat.messages[:-1])
         prompt = as_prompt(tokens, self._owner_of(chat), history, fitted.plan, state)
         return prompt._replace(storable=min(prompt.storable, len(before)), draft=chat.question)
+
+    def _placed(self, chat: Chat, plan: Plan) -> Chat:
+        return placed(with_think_blocks(chat, self._server.think_block), plan, self._place)
 
     def _owner_of(self, chat: Chat) -> Conversation:
         conversation, _, continues = self._conversations.find(chat)

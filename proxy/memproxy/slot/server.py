@@ -10,6 +10,7 @@ from memcommon.client import Timings
 from memproxy.http.errors import ProxyError
 from memproxy.http.upstream import RawHeaders, Upstream
 from memproxy.prompt.chat import Chat
+from memproxy.prompt.think_block import think_block_of, with_think_blocks
 
 Tokens = list[int]
 
@@ -40,11 +41,13 @@ class Saved(NamedTuple):
 
 
 class Server:
-    def __init__(self, upstream: Upstream) -> None:
+    def __init__(self, upstream: Upstream, *, keeps_think_block: bool) -> None:
         self.credentials = upstream.own_credentials
         self.run = Run()
         self.lacks = ""  # why it cannot read ahead
+        self.think_block = ""  # what its template puts before a reply, and can be made to keep in the history
         self._upstream = upstream
+        self._keeps_think_block = keeps_think_block
 
     @property
     def is_usable(self) -> bool:
@@ -62,8 +65,9 @@ class Server:
         except (ProxyError, LookupError, TypeError, ValueError):
             run = Run()
         if run != self.run:
-            self.run = run
             self.lacks = ""
+            self.think_block = await self._find_think_block() if run.context else ""
+            self.run = run
 
     async def prompt_for(self, chat: Chat) -> str:
         return str(await self._field("prompt", "/apply-template", chat.for_template()))
@@ -107,6 +111,18 @@ class Server:
 
     async def restore(self, filename: str) -> None:
         await self._upstream.ask(f"/slots/{SLOT}?action=restore", self.credentials, {"filename": filename})
+
+    async def _find_think_block(self) -> str:
+        if not self._keeps_think_block:
+            return ""
+        first = Chat({"messages": []}).with_question("One")
+        second = first.with_reply("Two").with_question("Three")
+        with suppress(ProxyError):
+            written = await self.prompt_for(first)
+            block = think_block_of(written)
+            if block and (await self.prompt_for(with_think_blocks(second, block))).startswith(written + "Two"):
+                return block
+        return ""
 
     async def _field(self, name: str, path: str, body: dict[str, Any]) -> Any:
         value = (await self._ask(path, body)).get(name)

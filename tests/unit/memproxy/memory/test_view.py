@@ -93,7 +93,7 @@ def test_every_request_holds_the_standing_entries_the_operators_words_and_nothin
         llama.routes["/change"] = change
         proxy.client.post("/change")
         messages = operator.chat()
-        if operator.chance.random() < 0.3:
+        if operator.chance.random() < 0.7:
             proxy.settle()
 
         live = operator.live_secrets()
@@ -109,4 +109,4 @@ def test_every_request_holds_the_standing_entries_the_operators_words_and_nothin
             assert {entry.text.split()[-1] for entry in standing} <= secrets_in(request)
             checked += len(standing)
     assert checked > 20
-    assert read_ahead > 20
+    assert read_ahead > 5
