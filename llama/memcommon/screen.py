@@ -92,6 +92,8 @@ class Screen:
             if len(sentence) > _OFFERED_CHARS or not FIRST_PERSON.search(sentence):
                 continue
             verdict = self.judge(sentence)
+            if verdict.clause.startswith(("we ", "our ")):  # within a sentence, these mostly mean people at large
+                continue
             if verdict.score >= SURE_SCORE and not verdict.is_foreign:
                 scores[sentence] = verdict.score
         return sorted(scores, key=scores.__getitem__, reverse=True)

@@ -114,7 +114,7 @@ def find_quote(quote: str, text: str) -> slice | None:
 
 
 def _sentence_around(quote: slice, passage: Passage) -> str:
-    if isinstance(passage, Statement):
+    if isinstance(passage, Statement) and len(passage.text) <= 2 * _CONTEXT_CHARS:
         if passage.text.startswith(passage.lead_in):
             return passage.text
         return f"{passage.lead_in} … {passage.text}"

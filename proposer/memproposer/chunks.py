@@ -67,21 +67,31 @@ def make_chunks(selection: Selection, limit: int) -> list[Chunk]:
 def _packed(runs: Iterable[Sequence[Passage]], limit: int, *, is_likely: bool = False) -> Iterator[Chunk]:
     """A run is split only if it does not fit a chunk of its own."""
     held: list[Passage] = []
+    chars = 0
     for run in runs:
-        groups = [run] if _fits(run, limit) else [[passage] for passage in run]
+        groups = [run]
+        if _chars(run) > limit or not _can_be_answered(run):
+            groups = [[passage] for passage in run]
         for group in groups:
-            if held and not _fits([*held, *group], limit):
-                yield Chunk(held, is_likely)
-                held = []
+            if held:
+                chars += len("\n" if group[0].source == held[-1].source else "\n\n")
+                if chars + _chars(group) > limit or not _can_be_answered(held, group):
+                    yield Chunk(held, is_likely)
+                    held = []
+                    chars = 0
             held += group
+            chars += _chars(group)
     if held:
         yield Chunk(held, is_likely)
 
 
-def _fits(passages: Sequence[Passage], limit: int) -> bool:
-    chunk = Chunk(passages)
-    # The answer names each statement by its opening, so no two may have the same.
-    openings = [statement.opening for statement in chunk.statements]
-    if len(openings) > MAX_SUGGESTIONS or len(set(openings)) < len(openings):
-        return False
-    return len(chunk.text) <= limit
+def _chars(passages: Sequence[Passage]) -> int:
+    return len(Chunk(passages).text)
+
+
+def _can_be_answered(passages: Sequence[Passage], further: Sequence[Passage] = ()) -> bool:
+    """The answer names each statement by its opening, so no two may have the same."""
+    if not isinstance(passages[0], Statement):
+        return True
+    openings = [statement.opening for statement in Chunk([*passages, *further]).statements]
+    return len(set(openings)) == len(openings) <= MAX_SUGGESTIONS

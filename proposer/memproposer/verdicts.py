@@ -9,7 +9,9 @@ from memproposer.chunks import Chunk
 from memproposer.gist import content_words
 from memproposer.passages import Passage, Statement
 from memproposer.prompt import keys_of
+from memproposer.sentences import pieces
 
+_MAX_QUOTE_CHARS = 500
 _YES = ("yes", "true", "")
 _NO = ("no", "false", "none", "")
 _CORRECTION = re.compile(r"correction: *", re.IGNORECASE)
@@ -57,7 +59,14 @@ def _fields(verdict: str, statement: Statement) -> dict[str, str] | None:
         text = statement.wording
     else:
         return None
-    return {"quote": statement.sentence, "text": text, "kind": kind}
+    return {"quote": _quote(statement), "text": text, "kind": kind}
+
+
+def _quote(statement: Statement) -> str:
+    """The few words that the model quoted would show the operator little, and a forget would find them everywhere."""
+    if len(statement.sentence) <= _MAX_QUOTE_CHARS:
+        return statement.sentence
+    return next(pieces(statement.opening, _MAX_QUOTE_CHARS))
 
 
 def _is_faithful(text: str, statement: Statement) -> bool:

@@ -10,9 +10,10 @@ import pytest
 
 from memcommon.client import Client
 from memcommon.embedding_model import DEFAULT_MODEL
-from memproposer.prompt import SEARCH, SEARCH_GRAMMAR, question_about
+from memproposer.prompt import JUDGE, SEARCH, SEARCH_GRAMMAR, question_about
 from tests.support.chat_page import ChatPage
 from tests.support.proposer import PROPOSE, chat, plain_chunk
+from tests.support.proxy import running_proxy
 from tests.support.real_llama import THINK_TEMPLATE, real_llama
 
 # The tiny model copies the instructions' example, so a transcript that holds the example gives a true proposal.
@@ -113,3 +114,15 @@ def test_a_template_that_always_thinks(tmp_path):
     with real_llama(template=template) as server:
         said = run(PROPOSE, tmp_path / "chat.md", "--url", server.url, "--embedding-model", DEFAULT_MODEL)
     assert "Wrote 1 proposal" in said
+
+
+def test_through_the_proxy_a_question_gets_the_key_and_no_memory(server, tmp_path, memdir, monkeypatch):
+    run(Path(sys.executable).with_name("memstore"), "add", "My secret is a very long and winding one. " * 20)
+    (tmp_path / "chat.md").write_text(chat("I keep two goats."))
+    monkeypatch.setenv("MEMPROXY_KEY", "front door")
+    command = (PROPOSE, tmp_path / "chat.md", "--embedding-model", DEFAULT_MODEL, "--force", "--out", tmp_path)
+    with running_proxy(server.port, "--key", "front door", memdir=memdir) as proxy:
+        said = run(*command, "--url", proxy.url)
+    assert "Wrote 1 proposal" in said
+    with Client(server.url, timeout=120) as client:
+        assert int(re.search(r"read (\d+) tokens", said)[1]) < client.count_tokens(JUDGE) + 60

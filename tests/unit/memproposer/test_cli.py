@@ -75,6 +75,8 @@ def test_the_model_is_named_in_the_request_and_the_profile_sizes_the_chunks(prop
         (["a.md", "--operator-marker", "(", "--assistant-marker", "x"], "not a regular expression"),
         (["a.md", "--chunk-chars", "0"], "--chunk-chars"),
         (["a.md", "--timeout", "0"], "--timeout"),
+        (["a.md", "--time-budget", "8"], "with its unit"),
+        (["a.md", "--since", "3/4/2025"], "not a date"),
         (["a.md", "--timeout", "nan"], "--timeout"),
         (["a.md", "--url", "localhost:8080"], "not an address"),
         (["a.md", "--url", "http://[::1"], "--url"),

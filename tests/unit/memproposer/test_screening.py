@@ -1,16 +1,27 @@
 """Whole runs with the real screen and a scripted model."""
 
 import json
+from collections import Counter
+from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from memcommon.embedding_model import DEFAULT_MODEL
 from memcommon.framing import Frame
 from memcommon.screen import Screen
 from memproposer import plan
+from memproposer.chunks import make_chunks
+from memproposer.plan import load_screen
+from memproposer.selection import Selector
+from memproposer.sentences import sentences_of
+from memproposer.settings import Settings
+from memproposer.state import State
+from memproposer.transcripts.conversation import Conversation, Turn
 from memproposer.warnings import UNKNOWN_SPEAKER
 from tests.support.fake_llama import CHAT
-from tests.support.proposer import agree, chat, chatgpt_conversation, suggest_statements
+from tests.support.proposer import SOURCE, agree, chat, chatgpt_conversation, suggest_statements
 
 GOATS = "I keep two goats behind my house."
 TASK = "Write a function that reverses a linked list."
@@ -156,3 +167,29 @@ def test_another_language_is_read_whole(propose, write):
 
 def test_a_file_without_speakers_warns_on_each_proposal(propose, write):
     assert [one["warnings"] for one in propose(write("notes.txt", GOATS)).proposals] == [[UNKNOWN_SPEAKER]]
+
+
+def test_a_sentence_without_an_end_gives_evidence_that_the_store_takes(propose, write, llama):
+    answer(llama, {"I am a": "I am a night nurse."})
+    turn = "and then the list goes on " * 1000 + "\nI am a night nurse, " + "and so on " * 1000
+    (proposal,) = propose(write("a.md", chat(turn)), "--chunk-chars", "100000").proposals
+    assert proposal["quote"].startswith("I am a night nurse")
+    assert len(proposal["quote"]) < len(proposal["sentence"]) <= 1500
+
+
+@given(st.lists(st.sampled_from([GOATS, TASK, "She is deaf.", "My son:\n", "- is six\n", "Я тут.", "Ok."]), min_size=1))
+def test_each_sentence_is_either_read_once_or_screened_out(screen, sentences):
+    settings = Settings((), "4b", "", "any", chunk_chars=200, timeout=1)
+    turn = " ".join(sentences)
+    selector = Selector(settings, State(Path("missing.json")), screen)
+    selector.add(Conversation("a.md", "a.md", [Turn(turn)]), SOURCE)
+    read = [mark.digest for chunk in make_chunks(selector.selection, 200) for mark in chunk.marks]
+    unread = selector.selection.screened_out.get(SOURCE.key, [])
+    assert sorted(read + unread) == sorted(sentence.digest for sentence in sentences_of(turn, 200, Counter()))
+
+
+def test_without_its_embedding_model_the_run_warns_and_reads_everything(propose, write, monkeypatch):
+    monkeypatch.setattr(plan, "load_screen", load_screen)
+    result = propose(write("a.md", chat(TASK)), "--embedding-model", "./missing")
+    assert (result.exit_code, result.sent) == (0, [TASK])
+    assert "Warning: nothing is screened" in result.stderr
