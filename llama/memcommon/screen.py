@@ -121,5 +121,5 @@ def _clauses(sentence: str) -> Iterator[tuple[str, float]]:
         yield sentence[start.start() :][:_CLAUSE_CHARS].strip(), _RUN_ON_PENALTY
     for start in islice(_CLAUSE_START.finditer(sentence), _MAX_CLAUSES):
         clause = _CLAUSE_END.split(sentence[start.start() :][:_CLAUSE_CHARS], maxsplit=1)[0]
-        if len(clause) < 0.7 * len(sentence):
+        if len(clause) < 0.85 * len(sentence):
             yield clause.strip(), _CLAUSE_PENALTY

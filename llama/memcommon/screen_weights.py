@@ -20,6 +20,7 @@ FIRST_PERSON = re.compile(r"\b(?:I|i(?= [a-z]{2}|['’])|(?i:im|ive|me|my|we|our
 _EXAMPLES = Path(__file__).with_name("screen_examples")
 _PRONOUNS = "i im me my we our"
 _POSSESSIVE = re.compile(r"\b(?:my|our)\b", re.IGNORECASE)
+_TASTE = re.compile(r"\b(?:prefer\w*|dislike|aversion|avoid|hate|love|enjoy|refuse|favou?rite)\b", re.IGNORECASE)
 _CODE = re.compile(r"[=_{}<>\[\]\\|`]|\w\(|;$")
 _SUBJECT = re.compile(r"^(?:I'm|I am|I've|I|My|We|Our) ")
 _WORD = re.compile(r"[^\W\d_]+")
@@ -58,6 +59,7 @@ class Features:
             1,
             is_personal,
             bool(_POSSESSIVE.search(sentence)),
+            2 * bool(is_personal and _TASTE.search(sentence)),
             bool(_CODE.search(sentence)),
             sentence.endswith("?"),
             sentence.endswith(":"),
