@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from memcommon.decoding import decode
+from memcommon.decoding import decode, encoding_of
 from memcommon.json_items import BadJson, json_items
 from memcommon.labels import Role, label_of
 from memcommon.notes import read_notes
@@ -58,7 +58,11 @@ def read_import(data: bytes, name: str, limits: Limits = FILE_LIMITS) -> list[Dr
     text = _decode(data, name, limits)
     if name.lower().endswith((".json", ".jsonl")) or _OPENS_AS_JSON.match(text) or _JSON_KEY.search(text):
         return _drafts(name, _Parts("item", enumerate(_items(text, name), 1), records.drafts_of), limits)
-    return _drafts(name, _parts_of_text(text, name, limits), limits)
+    drafts = _drafts(name, _parts_of_text(text, name, limits), limits)
+    if text.isascii():
+        return drafts
+    encoding = encoding_of(data)
+    return [_pending_if_ambiguous(draft, encoding) for draft in drafts]
 
 
 def read_proposals(data: bytes, name: str, limits: Limits = FILE_LIMITS) -> list[Draft]:
@@ -93,6 +97,16 @@ def _decode(data: bytes, name: str, limits: Limits) -> str:
     if text is None or _OPENS_AS_MARKUP.match(text):
         raise BadInput(f"{name} is not text: save it as plain text or CSV, or unpack it if it is an archive")
     return text
+
+
+def _pending_if_ambiguous(draft: Draft, encoding: str) -> Draft:
+    """A short file can fit two code pages of the Latin alphabet, in which one byte is "£" or "Ł"."""
+    if encoding not in ("Windows-1250", "Windows-1254"):
+        return draft
+    western = draft.text.encode(encoding, errors="replace").decode("cp1252", errors="replace")
+    if western == draft.text:
+        return draft
+    return draft._replace(status="pending", warnings=(*draft.warnings, "check its letters: the file is not Unicode"))
 
 
 def _items(text: str, name: str) -> Iterator[Any]:

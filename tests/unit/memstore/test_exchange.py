@@ -214,3 +214,11 @@ def test_only_what_was_interpreted_is_pending():
         ("I keep goats", "approved", None),
         ("Orla: Lives in Cork", "pending", "2025-03-02"),
     ]
+
+
+def test_a_fact_whose_letters_fit_two_code_pages_waits_for_review():
+    drafts = read_import("Mieszkam w Łodzi od dziesięciu lat.\nMam kota.\n".encode("cp1250"), "facts.txt")
+    assert [(draft.text, draft.status) for draft in drafts] == [
+        ("Mieszkam w Łodzi od dziesięciu lat.", "pending"),
+        ("Mam kota.", "approved"),
+    ]
