@@ -26,7 +26,7 @@ _COMMON_WORDS = word_set(
     now new old up down out off back over again only also just still never always every each most all one two three
     very much more last next first day days week weeks month months year years time times morning night
     user favourite favorite started stopped changed moved switched longer since after before because don doesn
-    sold lost left died passed joined finished replaced cancelled dropped"""
+    sold lost left died passed joined finished replaced cancelled dropped mg mcg ml pounds dollars euros"""
 )
 _SYNONYMS = {"dad": "father", "mum": "mother", "mom": "mother", "father": "dad", "mother": "mum"}
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
@@ -55,6 +55,7 @@ _PAST = re.compile(
     r"\b(?:did|was|were|had|has \w+ \w+e[dn]|used to|before|previous\w*|former\w*|old|earlier|ever|last)\b", re.I
 )
 _ASKS_WHAT_HAPPENED = re.compile(r"(?:wh|how)\w* (?:\w+ ){0,3}(?:did|was|were|has)\b", re.I)
+_ADDS = re.compile(r"\b(?:also|as well|in addition|another|a second)\b|\btoo\W*$", re.I)
 _TASTE = re.compile(
     r"""\b(?:prefer\w*|rather|likes?|dislik\w*|loves?|hates?|detests?|avoids?|refuses?|avers\w+|enjoys?|favou?rite
     |only|never|not|no|cannot|\w+n['’]t|against|allerg\w*|intoleran\w*|vegan|vegetarian|afraid|fear|scared|terrified
@@ -90,6 +91,10 @@ def asks_for_advice(question: str) -> bool:
 
 def asks_about_the_past(question: str) -> bool:
     return _PAST.search(question) is not None
+
+
+def adds_to_a_list(fact: str) -> bool:
+    return _ADDS.search(fact) is not None
 
 
 def states_a_taste(fact: str) -> bool:

@@ -44,7 +44,8 @@ def name_stems(text: str) -> frozenset[str]:
 
 def restates(one: Wording, other: Wording) -> bool:
     """Whether the two differ only in names and numbers, as "My rent is 800" and "My rent is 900" do."""
-    return bool(one.frame) and one.frame == other.frame and not one.stems.isdisjoint(other.stems)
+    is_alike = bool(one.frame) and one.frame == other.frame and one.subject == other.subject
+    return is_alike and not one.stems.isdisjoint(other.stems)
 
 
 def may_update(entry: Entry, other: Entry) -> bool:
@@ -59,12 +60,14 @@ def may_update(entry: Entry, other: Entry) -> bool:
 def plainly_updates(entry: Entry, other: Entry) -> bool:
     """Whether the words are clear enough to tell the model that the other entry came earlier."""
     new, old = wording_of(entry.text), wording_of(other.text)
+    if english.adds_to_a_list(entry.text):
+        return False
     return (_changes(new, old) or _gives_a_new_value(new, old)) and is_newer(entry, other)
 
 
 def replaces(entry: Entry, other: Entry) -> bool:
     """Whether the entry leaves nothing of the other one true, as a new address does."""
-    return _gives_a_new_value(wording_of(entry.text), wording_of(other.text)) and is_newer(entry, other)
+    return plainly_updates(entry, other) and _gives_a_new_value(wording_of(entry.text), wording_of(other.text))
 
 
 def _changes(new: Wording, old: Wording) -> bool:
@@ -78,7 +81,8 @@ def _gives_a_new_value(new: Wording, old: Wording) -> bool:
     has_one_value = not SINGLE_VALUED.isdisjoint(new.attributes & old.attributes)
     if restates(new, old):
         # "I speak French" and "I speak German" differ only in a name too.
-        return has_one_value or bool(new.subject) or not all(map(str.isalpha, new.stems ^ old.stems))
+        only_numbers_differ = not any(map(str.isalpha, new.stems ^ old.stems))
+        return has_one_value or only_numbers_differ or bool(new.subject)
     return has_one_value and new.is_change
 
 

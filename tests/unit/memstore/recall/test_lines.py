@@ -40,6 +40,9 @@ def test_an_old_value_that_comes_after_the_new_one_is_marked(entries):
     ("first", "second"),
     [
         ("I am allergic to peanuts.", "I am now allergic to eggs too."),
+        ("I take 5 mg of Ramipril.", "I take 10 mg of Amlodipine."),
+        ("I take ramipril for my heart.", "I now take aspirin for my heart too."),
+        ("My Visa PIN is 1234.", "My Amex PIN is 9876."),
         ("I speak French.", "I speak German."),
         ("My sister is a vet.", "My sister is tall."),
         ("My laptop is a ThinkPad.", "My desktop runs Debian."),
