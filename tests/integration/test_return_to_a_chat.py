@@ -277,6 +277,18 @@ def test_the_proposer_gives_way_stays_away_and_goes_on_where_it_was(memdir):
     assert STANDING[0] not in "".join(body.decode() for _, body in machine.meter.requests if b"A transcript" in body)
 
 
+def test_chunk_follows_chunk_while_the_operator_approves_entries(memdir, store):
+    with Machine(memdir, "--proposer-pause", 0, "--refresh", 0.05) as machine:
+        history = chat_about(machine, "bees", turns=1)
+        for number in range(3):
+            store.add(Draft(f"My locker has the number {number}."))
+            messages = [{"role": "system", "content": "Find facts. " * 30}, user(f"Chunk {number}. " * 10)]
+            chunk = {"messages": messages, "max_tokens": 3}
+            answer = machine.client.post(CHAT, json=chunk, headers={"X-Memproxy-Background": "proposer"}).json()
+        assert answer["timings"]["cache_n"] >= 90  # the instructions
+        returns_at_once(machine, history)
+
+
 def test_a_model_that_cannot_go_back_is_not_read_ahead_and_survives(memdir):
     machine = Machine(memdir, "--refresh", 0.5, template=PLAIN_TEMPLATE)
     machine.model = recurrent_model()

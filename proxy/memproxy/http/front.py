@@ -16,6 +16,7 @@ from memproxy.http.upstream import Upstream
 
 log = logging.getLogger(__name__)
 
+_LARGEST_UPLOAD = 25 * 2**20
 _UPLOAD_COPIES = 11  # a file of entries becomes many small objects
 
 Route = Callable[[Exchange], Coroutine[Any, Any, None]]
@@ -55,7 +56,8 @@ def within_budget(app: ASGIApp, budget: Budget) -> ASGIApp:
     """This is for an app that reads its own bodies, whose uploads take the same memory as the chats'."""
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-        size = int(Headers(scope=scope).get("content-length", 0))
+        headers = Headers(scope=scope)
+        size = _LARGEST_UPLOAD if "transfer-encoding" in headers else int(headers.get("content-length", 0))
         async with budget.reserve(min(_UPLOAD_COPIES * size, budget.total)):
             await app(scope, receive, send)
 

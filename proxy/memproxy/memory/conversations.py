@@ -96,13 +96,14 @@ class Conversations:
 
     def begin(self, chat: Chat, plan: Plan, revision: Revision, begun: Conversation | None = None) -> Conversation:
         """Note what a chat is being sent, or is sent again as `begun`. Nothing can be foreseen until it is answered."""
+        if not self._is_current(revision):
+            return Conversation("", may_be_stored=False)  # its plan may hold what has just been retracted
         conversation = begun or self._continued_by(chat)
         conversation.follow(chat)
         conversation.history = None
         conversation.plan = plan
         conversation.used_at = time.time()
-        if self._is_current(revision):
-            self._make_current(conversation, is_private=chat.is_private)
+        self._make_current(conversation, is_private=chat.is_private)
         return conversation
 
     def finish(self, conversation: Conversation, answered: Chat, revision: Revision) -> None:

@@ -96,6 +96,9 @@ class ReadAhead:
         if state is not self._state:
             self._state = state
             self._done.clear()
+        # An opening may be part of another's snapshot, which can go, so it is looked at in every round.
+        names = {"draft", *(known.name for known in self._conversations.chats)}
+        self._done = {name: version for name, version in self._done.items() if name in names}
         if not self._cache.can_read_ahead:
             return
         draft = self._drafts.current
@@ -107,9 +110,7 @@ class ReadAhead:
             await self._once(Priority.CHAT_IN_PROGRESS, current.name, current.history, work)
         with suppress(SlotIsNeeded):
             for other in self._others(current):
-                # An opening may be part of another's snapshot, which can go, so it is looked at in every round.
-                version = object() if other.is_opening else other.history
-                await self._once(Priority.UPKEEP, other.name, version, partial(self._read_other, other, state))
+                await self._once(Priority.UPKEEP, other.name, other.history, partial(self._read_other, other, state))
         if self._cache.is_older_than(state.revision):
             async with self._scheduler.hold(Priority.UPKEEP):
                 if self._cache.is_older_than(state.revision):

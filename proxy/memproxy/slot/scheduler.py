@@ -11,7 +11,7 @@ TYPING_SECONDS = 30  # how long after a keystroke the draft keeps the slot
 
 
 class Priority(IntEnum):
-    """The lowest number goes first, and interrupts any higher one."""
+    """The lowest number goes first."""
 
     PERSON = 0  # somebody waits for the answer
     DRAFT = 1  # what the operator is typing
@@ -19,6 +19,13 @@ class Priority(IntEnum):
     TASK = 3  # a front end's title, tags or suggestions
     UPKEEP = 4  # reading ahead for a new chat and for the older ones
     PROPOSER = 5
+
+
+def interrupts(claim: Priority, holder: Priority) -> bool:
+    # The proposer would lose minutes of writing to each entry that the operator approves while it runs.
+    if holder is Priority.PROPOSER:
+        return claim <= Priority.DRAFT
+    return claim < holder
 
 
 class State(StrEnum):
@@ -115,8 +122,7 @@ class Scheduler:
 
     def note_typing(self, *, has_draft: bool) -> None:
         self._typing_until = self._clock() + TYPING_SECONDS if has_draft else 0
-        if has_draft:
-            self._chatting_until = self._clock() + self._proposer_pause
+        self._chatting_until = self._clock() + self._proposer_pause
         self._decide()
 
     def _decide(self) -> None:
@@ -129,7 +135,7 @@ class Scheduler:
                 self._holders.append(claim)
                 claim.granted.set()
         for holder in self._holders:
-            is_outranked = any(claim.priority < holder.priority for claim in ready)
+            is_outranked = any(interrupts(claim.priority, holder.priority) for claim in ready)
             if is_outranked or self._delay_of(holder.priority) != 0:
                 self._interrupt(holder)
         self._decide_again_later()

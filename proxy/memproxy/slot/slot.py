@@ -109,7 +109,8 @@ class Slot:
                     await self._attach(credentials)
                 yield self._cache if claim.is_alone else None
             finally:
-                self.wake()
+                if priority is Priority.PERSON:
+                    self.wake()
 
     @asynccontextmanager
     async def hold_for_unknown_work(self, credentials: RawHeaders) -> AsyncIterator[None]:

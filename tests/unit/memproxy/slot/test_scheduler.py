@@ -80,6 +80,15 @@ async def test_a_person_interrupts_and_gets_the_slot_when_the_work_has_ended(rig
 
 
 @on_rig
+async def test_only_the_operator_interrupts_the_proposer(rig):
+    await rig.ask(Priority.PROPOSER)
+    await rig.ask(Priority.CHAT_IN_PROGRESS)
+    assert rig.holding == [Priority.PROPOSER]
+    await rig.ask(Priority.DRAFT)
+    assert (rig.holding, rig.interrupted) == ([Priority.DRAFT], [Priority.PROPOSER])
+
+
+@on_rig
 async def test_persons_share_only_a_server_with_several_slots(rig):
     await rig.ask(Priority.PERSON)
     await rig.ask(Priority.PERSON)
@@ -135,7 +144,7 @@ def test_whatever_comes_and_goes_the_most_urgent_claim_alone_holds_the_slot(seed
             if claims and chance.random() < 0.5:
                 await rig.end(chance.choice(list(claims)))
             else:
-                priority = chance.choice(list(Priority))
+                priority = chance.choice([priority for priority in Priority if priority < Priority.PROPOSER])
                 claims[await rig.ask(priority)] = priority
             claims = {task: priority for task, priority in claims.items() if not task.done()}
             assert rig.holding == sorted(claims.values())[:1]
