@@ -13,6 +13,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -26,7 +27,7 @@ from memstore.recall.recaller import Recaller
 from memstore.store import Filter, Store
 from tests.bench.recall_scale import made_up, peak_megabytes
 from tests.support.fake_llama import fake_llama
-from tests.support.proxy import running_proxy
+from tests.support.proxy import assistant, running_proxy, user
 
 SIZES = (100, 100_000)
 ROUNDS = 15
@@ -50,6 +51,10 @@ VIEWS = {
     "Sources": "/memory/sources",
     "Recent chats": "/memory/chats",
     "Status": "/memory/status",
+    "Search by meaning": "/memory/entries?q=dog",
+    "Tidy": "/memory/tidy",
+    "The chat's frame": "/memory/chat",
+    "The chat's panel": "/memory/panel?chat={key}",
     "API: entries": "/memory/api/entries",
 }
 
@@ -97,15 +102,25 @@ def measure(proxy, size):
     wait_until_idle(proxy)
     times = {"The first view after a start": milliseconds(lambda: client.get("/memory"), 1)}
     for number in range(50):
-        proxy.ask(f"What did my sister say about garden {number}?")
+        question = f"What did my sister say about garden {number}?"
+        proxy.ask(question)
+    key = client.post("/memory/chat/draft", json={"messages": [user(question)]}).json()["key"]
+    times["Tidy, the first time"] = milliseconds(lambda: client.get("/memory/tidy"), 1)
     for name, path in VIEWS.items():
-        url = path.format(last=pending[-1], offset=size - len(pending) - 50)
+        url = path.format(key=key, last=pending[-1], offset=size - len(pending) - 50)
         times[name] = milliseconds(lambda url=url: client.get(url))
 
     def post(action, ids):
         return lambda: client.post(f"/memory/{action}?ids={next(ids)}", follow_redirects=True)
 
     times["Approve, and the next card"] = milliseconds(post("approve", iter(pending)), 9)
+    times["Pin, and the next card"] = milliseconds(post("pin", itertools.count(2)), 5)
+    for turns in (1, 100):
+        said = "I keep two hives of bees. My sister lives in Cork. What should I plant for them? " * 3
+        body = {"messages": [user(said), assistant(said * 3)] * turns, "content": said}
+        for route in ("draft", "offers"):
+            post_chat = partial(client.post, f"/memory/chat/{route}", json=body)
+            times[f"The chat's {route}, after {turns} turns"] = milliseconds(post_chat)
     times["Export"] = milliseconds(lambda: client.get("/memory/api/export"), 1)
     times["Forget"] = milliseconds(post("forget", itertools.count(2)), 1)
     return times

@@ -151,7 +151,7 @@ def test_a_fact_is_added_by_keyboard_and_proposals_are_counted(chat, proxy, page
     page.keyboard.type("I keep bees\n")
     expect(page.get_by_label("Add a fact")).to_have_value("")
     assert [entry.text for entry in proxy.store.find(Filter("approved"))] == ["I keep bees"]
-    expect(panel(chat)).to_contain_text("2 proposals wait")
+    expect(panel(chat)).to_contain_text("2 to review")
     page.keyboard.press("Escape")
     expect(chat.box).to_be_focused()
 

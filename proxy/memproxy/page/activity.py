@@ -26,25 +26,23 @@ _FOR_OTHERS = {
 
 class Description(NamedTuple):
     label: str
-    colour: str = "blue"
-    tokens_left: int | None = None
-    tokens_a_second: float | None = None
+    colour: str
+    tokens_left: int | None
+    tokens_a_second: float | None
 
 
 def describe(status: Status, health: Health | None, *, is_asked: bool) -> Description:
     """`is_asked` says that a question of the open chat is under way."""
+    speed = status.tokens_a_second
     if health and not health.up:
-        return Description("The model is not ready", "red")
-    if is_asked and status.holder is None:
-        return Description(_FOR_THIS_CHAT[Activity.IDLE])
-    if is_asked and status.holder is not Priority.PERSON:
-        return Description("Stopping other work")
+        return Description("The model is not ready", "red", None, speed)
+    if is_asked and status.holder not in (None, Priority.PERSON):
+        return Description("Stopping other work", "blue", None, speed)
     if is_asked:
         label = _FOR_THIS_CHAT[status.activity]
     elif status.holder is None or status.activity is Activity.IDLE:
-        return Description("Ready", "green")
+        return Description("Ready", "green", None, speed)
     else:
         label = _FOR_OTHERS[status.holder]
-    if status.activity is not Activity.READING:
-        return Description(label)
-    return Description(label, tokens_left=status.tokens_left, tokens_a_second=status.tokens_a_second)
+    tokens_left = status.tokens_left if status.activity is Activity.READING else None
+    return Description(label, "blue", tokens_left, speed)
