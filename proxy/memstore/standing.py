@@ -2,6 +2,8 @@
 
 import heapq
 import math
+import re
+import sys
 import threading
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
@@ -11,11 +13,13 @@ from typing import NamedTuple
 from memstore.dates import age_order
 from memstore.entries import Entry, today
 from memstore.options import DEFAULT_STANDING_TOKENS
-from memstore.recall.matters import Wording, may_update, name_stems, with_related, wording_of
+from memstore.recall.matters import Wording, may_update, with_related, wording_of
 from memstore.recall.topics import ATTRIBUTES, Topic, topics_of
 from memstore.store import Filter, Revision, Store
 
 _ESSENTIAL_OVERRUN = 2  # health, name and answer style may take this many times the budget
+_WORD_START = re.compile(r"\b\w{3}[^\Ws]?")  # without a plural's s
+_NAME_START = re.compile(r" ([A-Z]\w\w[^\Ws]?)")
 _BATCH = 5_000
 _PAGE = 100
 _MOST_MISSES = 10  # an entry that is too long gives way to the next, but not without end
@@ -108,7 +112,7 @@ class Standing:
     def _file(self, entry: Entry) -> None:
         topics = topics_of(entry.text)
         clues: list[Hashable] = [_opening(entry.text), *(topics & ATTRIBUTES)]
-        clues += wording_of(entry.text).stems if Topic.CHANGE in topics else name_stems(entry.text)
+        clues += map(sys.intern, _word_starts(entry.text, only_names=Topic.CHANGE not in topics))
         self._cards[entry.id] = _Card(_rank(entry, topics), age_order(entry), entry.expires_on, tuple(clues))
         for clue in clues:
             self._ids_by_clue[clue].add(entry.id)
@@ -156,10 +160,11 @@ class Standing:
 
     def _direct_updates_of(self, entry: Entry) -> list[Entry]:
         wording = wording_of(entry.text)
+        starts = _word_starts(entry.text, only_names=False)
         ids: set[int] = set()
-        for clue in (_opening(entry.text), *wording.attributes, *wording.stems):
+        for clue in (_opening(entry.text), *wording.attributes, *starts):
             holders = self._ids_by_clue.get(clue, set())
-            if clue not in wording.stems or len(holders - {entry.id}) <= _COMMON_CLUE:
+            if clue not in starts or len(holders - {entry.id}) <= _COMMON_CLUE:
                 ids.update(heapq.nlargest(_MOST_COMPARED, holders))
         ids.discard(entry.id)
         others = self._store.get_many(ids) if ids else []
@@ -211,6 +216,15 @@ def _overlap(update: Entry, wording: Wording) -> int:
     return len(own.stems & wording.stems) + 2 * len(own.attributes & wording.attributes)
 
 
-def _opening(text: str) -> tuple[str, ...]:
+def _word_starts(text: str, *, only_names: bool) -> set[str]:
+    """Rough stems, which only find the candidates. True ones would double the time to read a large store."""
+    if only_names:
+        return {name.lower() for name in _NAME_START.findall(text)}
+    if text.isascii():
+        return set(_WORD_START.findall(text.lower()))
+    return {*_WORD_START.findall(text.lower()), *wording_of(text).stems}
+
+
+def _opening(text: str) -> str:
     """The first words, under which a restatement such as "My rent is 900" is found."""
-    return tuple(text.lower().split(maxsplit=2)[:2])
+    return sys.intern(" ".join(text.lower().split(maxsplit=2)[:2]))

@@ -32,14 +32,9 @@ def wording_of(text: str) -> Wording:
     else:
         words = english.telling_words(text)
         frame = english.frame_words(text)
+    names = _stems(english.names(text))
     is_change = Topic.CHANGE in topics
-    return Wording(
-        _stems(words), _stems(frame), name_stems(text), english.subject(text), ATTRIBUTES & topics, is_change
-    )
-
-
-def name_stems(text: str) -> frozenset[str]:
-    return _stems(english.names(text))
+    return Wording(_stems(words), _stems(frame), names, english.subject(text), ATTRIBUTES & topics, is_change)
 
 
 def restates(one: Wording, other: Wording) -> bool:
