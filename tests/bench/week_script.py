@@ -29,7 +29,7 @@ DAYS = [
     ["idle", "A3", "remember A", "A2", "D4", "regenerate D", "B2"],
     ["boot 4b", "C3", "A2", "idle", "E4", "D2"],
     ["boot 05b", "F4", "regenerate F", "G2", "F2"],
-    ["boot 4b", "B3", "proposer", "E3", "idle", "D2"],
+    ["boot 4b", "proposer", "B3", "E3", "idle", "D2"],
     ["idle", "C2", "forget", "break", "C2", "idle", "A2", "H3"],
     ["boot 4b", "H2", "A2", "regenerate A", "E2", "C1"],
 ]
