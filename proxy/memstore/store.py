@@ -15,7 +15,6 @@ from memstore.rows import Filter
 
 __all__ = ["Decision", "Filter", "Loaded", "Queue", "Revision", "Saved", "Source", "Store"]
 
-_LIVE = "status = 'approved' AND (expires_on IS NULL OR expires_on >= ?)"
 _BATCH = 5_000
 
 
@@ -110,17 +109,6 @@ class Store:
         query = "SELECT source_id, count(*) FROM entries WHERE ?1 IS NULL OR status = ?1 GROUP BY source_id"
         with self.database.reading() as db:
             return [Source(*row) for row in db.execute(query, [status])]
-
-    def standing(self, limit: int) -> list[Entry]:
-        """All corrections, all of importance 3, then others by importance and recency until there are `limit`."""
-        with self.database.reading() as db:
-            always = rows.select(db, f"{_LIVE} AND kind = 'correction'", today())
-            always += rows.select(db, f"{_LIVE} AND kind = 'fact' AND importance = 3", today())
-            rank = "ORDER BY importance DESC, created_at DESC, id DESC LIMIT ?"
-            room = max(limit - len(always), 0)
-            return sorted(
-                always + rows.select(db, f"{_LIVE} AND kind = 'fact' AND importance < 3 {rank}", today(), room)
-            )
 
     def has_unfinished_forget(self) -> bool:
         with self.database.reading() as db:

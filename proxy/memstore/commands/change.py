@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from memstore.commands.display import hint, report
+from memstore.dates import suggested_expiry
 from memstore.entries import KINDS
 from memstore.operations import Operations
 from memstore.store import Filter, Store
@@ -38,6 +39,11 @@ def add(store: Store, /, words: tuple[str, ...], replacing: tuple[int, ...], **o
     entry, outcome, replaced = Operations(store).add(_text(words), replacing=replacing, **_changes(**options))
     report(_ADD_VERBS[outcome], [entry])
     report("Rejected", replaced)
+    last_day = suggested_expiry(entry.text, entry.said_on)
+    if last_day and options["expires"] is None and not entry.expires_on:
+        hint(
+            f"That sounds like a plan. To stop sending it afterwards: `memstore edit {entry.id} --expires {last_day}`."
+        )
 
 
 @click.command()

@@ -94,3 +94,8 @@ def test_the_day_on_which_an_entry_was_said_can_be_corrected(memstore, store):
     assert store.get(1).said_on == "2019-05-01"
     memstore("edit", 1, "--said", "unknown")
     assert store.get(1).said_on is None
+
+
+def test_a_plan_is_offered_an_expiry_date_unless_one_was_given(memstore):
+    assert "memstore edit 1 --expires 20" in memstore("add", "I am flying to Lisbon next week").stderr
+    assert memstore("add", "I am flying to Porto next week", "--expires", "never").stderr == ""

@@ -50,17 +50,17 @@ def test_export_and_import_carry_every_field(memstore, store, tmp_path):
     assert "exists already" in memstore("export", tmp_path / "all.json", status=1).stderr
 
 
-def test_an_import_can_be_taken_back(memstore, store, tmp_path):
+def test_an_import_can_be_taken_back(memstore, store, live, tmp_path):
     (tmp_path / "facts.txt").write_text("one\ntwo\n")
     memstore("import", tmp_path / "facts.txt")
-    assert len(store.standing(20)) == 2
+    assert len(live()) == 2
     memstore("forget", "--source", "facts.txt")
     assert store.count() == 0
 
 
-def test_importing_proposals_approves_nothing(memstore, store):
+def test_importing_proposals_approves_nothing(memstore, live):
     assert "Not approved" in memstore("import", "-", input=PROPOSAL).stdout
-    assert store.standing(20) == []
+    assert live() == []
 
 
 def test_an_import_counts_the_conflicts_that_it_brings(memstore):
