@@ -80,6 +80,10 @@ class Standing:
         self._lock = threading.Lock()
         self._revision: Revision | None = None
         self._chosen: list[Entry] = []
+        # What the last choice looked at. A change to anything else cannot alter it.
+        self._last_rank_tried = Rank.MINOR
+        self._clues_followed: set[Hashable] = set()
+        self._is_stale = False
         self._cards: dict[int, _Card] = {}
         self._ids_by_clue: dict[Hashable, set[int]] = defaultdict(set)
 
@@ -88,26 +92,39 @@ class Standing:
         with self._lock:
             revision = self._store.revision()
             if revision != self._revision:
-                self._read_changes()
-                self._chosen = sorted(self._choose(), key=age_order)
+                has_only_grown = self._revision is not None and revision.epoch == self._revision.epoch
+                touched = self._read_changes()
+                if not has_only_grown or self._is_stale or any(map(self._may_matter, touched)):
+                    self._is_stale = True  # until the choice is done, which a failing store may prevent
+                    self._chosen = sorted(self._choose(), key=age_order)
+                    self._is_stale = False
                 self._revision = revision
             return list(self._chosen)
 
-    def _read_changes(self) -> None:
+    def _may_matter(self, card: _Card) -> bool:
+        return card.rank <= self._last_rank_tried or not self._clues_followed.isdisjoint(card.clues)
+
+    def _read_changes(self) -> list[_Card]:
+        """Bring the cards up to date, and return those that went and those that came."""
         changed = self._store.changed_since(self._revision) if self._revision else None
         if changed is None:
             self._cards.clear()
             self._ids_by_clue.clear()
             changed = self._store.ids(Filter("approved"))
-        for entry_id in self._cards.keys() & changed:
-            for clue in self._cards.pop(entry_id).clues:
-                self._ids_by_clue[clue].remove(entry_id)
-                if not self._ids_by_clue[clue]:
-                    del self._ids_by_clue[clue]
+        gone = [self._unfile(entry_id) for entry_id in self._cards.keys() & changed]
         for start in range(0, len(changed), _BATCH):
             for entry in self._store.get_many(changed[start : start + _BATCH]):
                 if entry.status == "approved":
                     self._file(entry)
+        return gone + [self._cards[entry_id] for entry_id in changed if entry_id in self._cards]
+
+    def _unfile(self, entry_id: int) -> _Card:
+        card = self._cards.pop(entry_id)
+        for clue in set(card.clues):
+            self._ids_by_clue[clue].remove(entry_id)
+            if not self._ids_by_clue[clue]:
+                del self._ids_by_clue[clue]
+        return card
 
     def _file(self, entry: Entry) -> None:
         topics = topics_of(entry.text)
@@ -120,6 +137,8 @@ class Standing:
     def _choose(self) -> list[Entry]:
         chosen: dict[int, Entry] = {}
         tokens = misses = 0
+        self._last_rank_tried = Rank.MINOR
+        self._clues_followed.clear()
         for rank, entry in self._by_rank():
             group = [each for each in (entry, *self._updates_of(entry)) if each.id not in chosen]
             cost = sum(estimated_tokens(each.text) for each in group)
@@ -129,6 +148,7 @@ class Standing:
             else:
                 misses += 1
             if misses == _MOST_MISSES:
+                self._last_rank_tried = rank
                 break
         return list(chosen.values())
 
@@ -163,8 +183,9 @@ class Standing:
         starts = _word_starts(entry.text, only_names=False)
         ids: set[int] = set()
         for clue in (_opening(entry.text), *wording.attributes, *starts):
+            self._clues_followed.add(clue)
             holders = self._ids_by_clue.get(clue, set())
-            if clue not in starts or len(holders - {entry.id}) <= _COMMON_CLUE:
+            if clue not in starts or len(holders) - (entry.id in holders) <= _COMMON_CLUE:
                 ids.update(heapq.nlargest(_MOST_COMPARED, holders))
         ids.discard(entry.id)
         others = self._store.get_many(ids) if ids else []

@@ -69,10 +69,15 @@ class Finder:
         found: dict[int, Entry] = {}
         waiting = [entry]
         while waiting and len(found) < _LONGEST_CHAIN:
-            newer = [each.entry for each in self.neighbours.of(waiting.pop()) if each.is_likely and each.is_newer]
-            unseen = [each for each in newer[:_MOST_UPDATES] if each.id not in found and each.id != entry.id]
-            found.update((each.id, each) for each in unseen)
-            waiting += [each for each in unseen if Topic.CHANGE in topics_of(each.text)]
+            newer = [each for each in self.neighbours.of(waiting.pop()) if each.is_likely and each.is_newer]
+            restatements = sorted((each.entry for each in newer if each.is_restatement), key=age_order)
+            others = [each.entry for each in newer if not each.is_restatement]
+            for update in others[:_MOST_UPDATES] + restatements[-1:]:
+                if update.id in found or update.id == entry.id:
+                    continue
+                found[update.id] = update
+                if update in restatements or Topic.CHANGE in topics_of(update.text):
+                    waiting.append(update)
         return sorted(found.values(), key=age_order)[-_MOST_UPDATES - 1 :]
 
     def _is_replaced_by_one_of(self, entry: Entry, standing: Collection[int]) -> bool:

@@ -28,6 +28,7 @@ _BACKGROUND_RANK = 6
 _LEAST_BACKGROUND = 0.3
 _DENSITY_WEIGHT = 1.5
 _CANDIDATES = 8
+_SERIES_MARGIN = 0.3
 
 
 class Neighbour(NamedTuple):
@@ -71,6 +72,10 @@ class Neighbours:
         likeness_by_id = sum_by_id([likeness])
         least = _LEAST_BACKGROUND + _POSSIBLE_STRENGTH
         ids = [entry_id for entry_id in best_ids(scores, _CANDIDATES) if scores[entry_id] >= least]
+        if len(ids) == _CANDIDATES:
+            # Of a value that was restated many times, the latest must not be crowded out by the others.
+            nearly_as_good = np.flatnonzero(scores >= max(least, scores[ids[0]] - _SERIES_MARGIN))
+            ids = list({*ids, *nearly_as_good[-2:].tolist()})
 
         found = []
         wording = wording_of(entry.text)

@@ -90,10 +90,11 @@ STEPS = st.tuples(st.sampled_from(FACTS), st.sampled_from(["add", "forget", "rej
 
 
 @settings(max_examples=25, deadline=None)
-@given(st.lists(STEPS, max_size=12), st.integers(0, 30))
-def test_following_the_changes_gives_what_a_fresh_start_does(steps, tokens):
+@given(st.lists(STEPS, max_size=12), st.integers(0, 30), st.sampled_from([0, 15]))
+def test_following_the_changes_gives_what_a_fresh_start_does(steps, tokens, others):
     with tempfile.TemporaryDirectory() as folder:
         store = Store(Path(folder, "memstore.db"))
+        store.load([Draft(f"My son{number} and I work at Acme{number}.") for number in range(others)])
         following = Standing(store, StandingSize(tokens))
         for text, action in steps:
             ids = [store.add(Draft(text)).entry.id]

@@ -52,3 +52,8 @@ def test_an_old_value_is_left_out_while_the_new_one_stands_unless_it_is_asked_fo
     standing = {add("I changed banks to Monzo.").id}
     assert recalled(recaller, "Who do I bank with?", standing=standing) == []
     assert recalled(recaller, "Who did I bank with before?", standing=standing) == ["I bank with Halifax."]
+
+
+def test_a_value_that_was_restated_many_times_comes_with_its_latest(recaller, store, recalled):
+    store.load([Draft(f"My monthly flat rent is {number}.") for number in range(700, 730)])
+    assert "My monthly flat rent is 729." in recalled(recaller, "Is my rent 700?")
