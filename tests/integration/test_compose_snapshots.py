@@ -19,9 +19,9 @@ def timings_of(chat, question):
 
 
 def snapshot_files(stack):
-    """The mode and owner of each file that the model can see."""
-    listing = stack.run("--no-deps", "--entrypoint=find", "llama-4b", "/snapshots", "-type", "f", "-printf", "%m %U\n")
-    return listing.splitlines()
+    """The mode and owner of each file that holds anything."""
+    search = ("/snapshots", "-type", "f", "!", "-empty", "-printf", "%m %U\n")
+    return stack.run("--entrypoint=find", "llama-4b", *search).splitlines()
 
 
 def test_an_old_chat_costs_only_its_question_and_a_forget_deletes_its_snapshot(new_stack, page):

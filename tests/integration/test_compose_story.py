@@ -5,15 +5,15 @@ import pytest
 from tests.support.chat_page import ChatPage
 
 
-@pytest.mark.parametrize("profile", ["4b", "05b"])
-def test_a_name_is_remembered_in_a_new_chat_and_after_down_and_up(new_stack, page, profile):
+@pytest.mark.parametrize(("profile", "framed"), [("4b", True), ("05b", False)])
+def test_a_name_is_remembered_in_a_new_chat_and_after_down_and_up(new_stack, page, profile, framed):
     stack = new_stack(profile, prebuilt=False)
     stack.start()
     requested = []
     page.on("request", lambda request: requested.append(request.url))
-    chat = ChatPage(page, stack.url(profile))
+    chat = ChatPage(page, stack.url(profile), framed=framed)
     assert {container.Service for container in stack.get_containers()} == {f"llama-{profile}", f"proxy-{profile}"}
-    assert f"chat at {stack.url(profile)}/" in stack.log(f"proxy-{profile}")
+    assert f"chat at {stack.url(profile)}/memory/chat" in stack.log(f"proxy-{profile}")
 
     assert "Saved as entry 1: my name is Andrew" in chat.new_chat().say("remember: my name is Andrew")
     assert "Andrew" in chat.new_chat().say("What is my name?")
@@ -23,7 +23,7 @@ def test_a_name_is_remembered_in_a_new_chat_and_after_down_and_up(new_stack, pag
     assert "Andrew" in chat.new_chat().say("What is my name?")
     assert [entry["text"] for entry in stack.entries()] == ["my name is Andrew"]
 
-    assert "Forgotten" in chat.new_chat().say("forget: 1")
+    assert "Forgotten" in chat.new_chat().say("forget: #1")
     assert "Andrew" not in chat.new_chat().say("What is my name?")
     assert [url for url in requested if not url.startswith(f"{stack.url(profile)}/")] == []
 

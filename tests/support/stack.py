@@ -60,6 +60,7 @@ class Stack(DockerCompose):
             # So that no test can download a Qwen model. A build does need the hub, for the embedding model.
             "HF_ENDPOINT": "http://hub:8000" if prebuilt else os.environ.get("HF_ENDPOINT"),
             "LLAMA_THREADS": 1,  # several crawl when other tests keep the cores busy
+            "MEMPROXY_PROPOSER_PAUSE": 0,
             "LLAMA_ARGS": "--temp 0 --n-predict 24",
         }
         self.configure(**defaults | settings)
