@@ -100,6 +100,6 @@ def test_a_stop_in_mid_reply_is_clean_and_in_order_and_lets_a_stage_finish(stack
     assert {service: state["ExitCode"] for service, state in states.items()} == dict.fromkeys(SERVERS, 0)
     for profile in ("4b", "05b"):
         assert states[f"proxy-{profile}"]["FinishedAt"] < states[f"llama-{profile}"]["FinishedAt"]
-    assert "stage slow.sh: done" in stack.log("proxy-05b")
+    assert "stage slow.sh: done" in stack.run("memstore", "log", "05b")
     (stack.folder / "stages/slow.sh").unlink()
     stack.start()

@@ -18,9 +18,9 @@ def timings_of(chat, question):
     return json.loads(events[-1])["timings"]
 
 
-def snapshot_files(stack):
-    """The mode and owner of each file that holds anything."""
-    search = ("/snapshots", "-type", "f", "!", "-empty", "-printf", "%m %U\n")
+def files_with(stack, *conditions):
+    """The mode and owner of each such file that the model can see."""
+    search = ("/snapshots", "-type", "f", *conditions, "-printf", "%m %U\n")
     return stack.run("--entrypoint=find", "llama-4b", *search).splitlines()
 
 
@@ -35,7 +35,7 @@ def test_an_old_chat_costs_only_its_question_and_a_forget_deletes_its_snapshot(n
     chat.new_chat().say("Hello.")
 
     stack.compose("down")
-    assert set(snapshot_files(stack)) == {"600 1000"}
+    assert set(files_with(stack)) == {"600 1000"}
     stack.start()
     page.goto("about:blank")
     page.goto(old_chat, wait_until="networkidle")
@@ -46,4 +46,4 @@ def test_an_old_chat_costs_only_its_question_and_a_forget_deletes_its_snapshot(n
 
     stack.compose("down")
     stack.run("memstore", "forget", "1")
-    assert snapshot_files(stack) == []
+    assert files_with(stack, "(", "-name", "*.bin", "-o", "-exec", "grep", "-q", "Andrew", "{}", ";", ")") == []
