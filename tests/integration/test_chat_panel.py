@@ -1,6 +1,8 @@
 """/memory/chat in Chromium: llama-server's real page in the frame, and the real proxy behind the panel."""
 
 import json
+import re
+from datetime import datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect
@@ -18,10 +20,13 @@ QUESTION = "Which of the trees in a small northern garden should be pruned in th
 
 
 @pytest.fixture(scope="module")
-def _shared():
+def _shared(tmp_path_factory):
+    memdir = tmp_path_factory.mktemp("memdir")
+    (memdir / "snapshots").mkdir()
+    flags = ("--slot-save-path", memdir / "snapshots", "--cache-ram", 0)
     with (
-        real_llama(model=counting_model(), template=THINK_TEMPLATE) as server,
-        running_proxy(server.port, "--embedding-model", DEFAULT_MODEL, "--limit", 1) as proxy,
+        real_llama(*flags, model=counting_model(), template=THINK_TEMPLATE) as server,
+        running_proxy(server.port, "--embedding-model", DEFAULT_MODEL, "--limit", 1, memdir=memdir) as proxy,
     ):
         yield proxy
 
@@ -103,6 +108,23 @@ def test_a_draft_that_is_never_sent_is_kept_nowhere(chat, proxy):
     assert "zebra" not in proxy.log
 
 
+def test_a_long_wait_is_explained_and_status_clears_the_chats_snapshot(chat, proxy, page):
+    page.route("**/draft", lambda route: route.continue_(post_data=json.dumps(unread(route.request))))
+    chat.say(QUESTION * 20)
+    expect(panel(chat)).to_contain_text(re.compile(r"You waited \d+ s:\s+your message has \d+ tokens"))
+
+    proxy.ask("Another chat takes the slot", max_tokens=1)
+    assert proxy.client.get("/memory/api/status").json()["snapshots"]["chats"] > 0
+    page.goto(f"{proxy.url}/memory/status")
+    page.get_by_label("Clear the snapshots").click()
+    expect(page.get_by_text("0 chats can be picked up")).to_be_visible()
+    assert not any(b"northern garden" in file.read_bytes() for file in (proxy.memdir / "snapshots").iterdir())
+
+
+def unread(request):
+    return request.post_data_json | {"read": False}
+
+
 def test_the_facts_that_were_sent_can_be_pinned_edited_and_forgotten(chat, proxy, page):
     hostile = "My name is <img src=x onerror=alert(1)> Ann"
     proxy.store.load([Draft(hostile), Draft("My dog is a collie called Bramble")])
@@ -170,6 +192,14 @@ def test_a_sentence_is_offered_once_and_stored_only_when_accepted(chat, proxy, p
     with page.expect_response("**/offers"):
         page.reload()
     expect(chat.replies).to_have_count(1)
+    expect(offers).to_have_count(0)
+
+    chat.say("I have a daughter called Ines.")
+    expect(offers).to_have_count(1)
+    page.clock.set_system_time(datetime.now() + timedelta(days=2))
+    with page.expect_response("**/offers"):
+        page.reload()
+    expect(chat.replies).to_have_count(2)
     expect(offers).to_have_count(0)
 
 

@@ -9,7 +9,7 @@ from memstore.entries import Draft
 from tests.support.chat_page import ChatPage
 from tests.support.fake_llama import fake_llama
 from tests.support.proxy import client_for, running_proxy, wait_for
-from tests.support.real_llama import real_llama
+from tests.support.real_llama import free_port, real_llama
 from tests.support.tiny_model import counting_model
 
 HTML = [("Content-Type", "text/html")]
@@ -73,6 +73,13 @@ def test_no_link_sends_a_chat(proxy, foreign, page):
     links = [link.format(chat=page.url.rpartition("/")[2]) for link in LINKS]
     assert follow_links(page, foreign, proxy.url, links) == []
     assert [entry.text for entry in proxy.store.find()] == ["I keep bees"]
+
+
+def test_nor_on_the_models_own_port(server, foreign, page):
+    port = free_port()
+    with running_proxy(server.port, *FLAGS, "--direct-port", port):
+        assert follow_links(page, foreign, f"http://127.0.0.1:{port}", ["/?%71=Hello"]) == []
+        expect(ChatPage(page, "").box).to_be_editable()
 
 
 def test_nor_on_another_pc_with_a_saved_password(server, foreign, browser):

@@ -17,6 +17,7 @@ from memstore.store import Filter
 
 PATIENCE_SECONDS = 0.025  # for llama-server. A view that lacks its answer asks again by itself.
 MAX_PREVIEW = 200
+MAX_PAIRS = 1_000
 PAIRS_AHEAD = 25  # In a large store, each pair takes a while to find.
 UP_NEXT = 8
 
@@ -47,9 +48,10 @@ class Views:
         return context | self._last_decision()
 
     def tidy(self, at: int = 0) -> Context:
-        pairs = self._memory.recaller.untidy_pairs(limit=at + PAIRS_AHEAD)
+        limit = min(at + PAIRS_AHEAD, MAX_PAIRS)
+        pairs = self._memory.recaller.untidy_pairs(limit=limit)
         position = at if at < len(pairs) else 0
-        context = {"pairs": pairs, "position": position, "has_more": len(pairs) == at + PAIRS_AHEAD}
+        context = {"pairs": pairs, "position": position, "has_more": len(pairs) == limit}
         return context | self._last_decision()
 
     async def entries(self, request: Request, fields: Fields) -> Context:

@@ -88,7 +88,7 @@ async function report() {
 
 async function fetchOffers(askedFor) {
   const { offers } = await post("offers", { messages: askedFor.messages }).catch(() => ({ offers: [] }));
-  if (askedFor === chat) showOffers(offers, askedFor.messageIds);
+  if (askedFor === chat) showOffers(offers, askedFor.stamps);
 }
 
 async function post(route, body) {

@@ -31,7 +31,7 @@ export async function readChat(id, known) {
     id,
     version,
     messages: branch.map(asSent),
-    messageIds: branch.map((message) => message.id),
+    stamps: branch.map(({ id, timestamp }) => ({ id, timestamp })),
     isExact: branch.every((message) => (message.extra ?? []).every(isText)),
     isAnswered: last.role === "assistant" && last.content !== "",
   };
@@ -42,7 +42,7 @@ function newChat(known) {
   const version = `new,${system}`;
   if (version === known?.version) return known;
   const messages = system ? [{ role: "system", content: system }] : [];
-  return { id: null, version, messages, messageIds: [], isExact: true, isAnswered: true };
+  return { id: null, version, messages, stamps: [], isExact: true, isAnswered: true };
 }
 
 /** Edits and regenerated replies make a chat a tree. */

@@ -8,10 +8,11 @@ const MAX_SHOWN = 3;
 const list = document.getElementById("offers");
 const template = document.getElementById("offer");
 
-export function showOffers(offers, messageIds) {
+export function showOffers(offers, stamps) {
   const answered = answeredOffers();
   const wanted = offers
-    .map((offer) => ({ ...offer, id: `${messageIds[offer.message]}:${offer.rank}` }))
+    .filter((offer) => isToday(stamps[offer.message].timestamp))
+    .map((offer) => ({ ...offer, id: `${stamps[offer.message].id}:${offer.rank}` }))
     .filter((offer) => !answered.includes(offer.id))
     .slice(0, MAX_SHOWN);
   // A card that stays is left alone, since the operator may be editing it.
@@ -20,6 +21,11 @@ export function showOffers(offers, messageIds) {
   }
   const shown = [...list.children].map((card) => card.dataset.id);
   list.prepend(...wanted.filter((offer) => !shown.includes(offer.id)).map(cardFor));
+}
+
+/** An accepted fact is dated today, which would make an old one look current and move its "next week". */
+function isToday(timestamp) {
+  return new Date(timestamp).toDateString() === new Date().toDateString();
 }
 
 function cardFor({ id, text, until, until_in_words }) {
