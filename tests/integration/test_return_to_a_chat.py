@@ -277,6 +277,18 @@ def test_the_proposer_gives_way_stays_away_and_goes_on_where_it_was(memdir):
     assert STANDING[0] not in "".join(body.decode() for _, body in machine.meter.requests if b"A transcript" in body)
 
 
+def test_a_stage_that_asks_the_same_model_keeps_its_instructions_and_so_does_the_chat(memdir):
+    with Machine(memdir) as machine:
+        history = chat_about(machine, "bees", turns=1)
+        for question in ("First?", "Second?"):
+            messages = [{"role": "system", "content": "Label it. " * 30}, user(question)]
+            call = {"messages": messages, "max_tokens": 3}
+            answer = machine.client.post(CHAT, json=call, headers={"X-Memproxy-Background": "stage"}).json()
+            assert machine.ask(history, question).beyond_question <= ALLOWED
+            machine.pause()
+        assert answer["timings"]["prompt_n"] <= ALLOWED
+
+
 def test_chunk_follows_chunk_while_the_operator_approves_entries(memdir, store):
     with Machine(memdir, "--proposer-pause", 0, "--refresh", 0.05) as machine:
         history = chat_about(machine, "bees", turns=1)

@@ -50,11 +50,16 @@ class Errands:
 
     async def _run_at_once(self, request: Request, errand: Errand, revision: Revision | None) -> None:
         async with self._slot.hold(Priority.PERSON, request.exchange.credentials) as cache:
-            if cache:
-                prompt = await self._prompt_of(request, errand, revision)
-                await cache.switch_to(prompt)
-                cache.note_request(prompt)
-            await request.exchange.relay(await request.send(request.chat, slot=cache.slot_to_name if cache else None))
+            if cache is None:
+                await request.exchange.relay(await request.send(request.chat))
+                return
+            prompt = await self._prompt_of(request, errand, revision)
+            await cache.switch_to(prompt)
+            cache.note_request(prompt)
+            response = await request.send(request.chat, slot=cache.slot_to_name)
+            if response.is_success and not request.is_streamed:
+                cache.note_reply()
+            await request.exchange.relay(response)
 
     async def _run_when_free(self, request: Request, errand: Errand, revision: Revision | None) -> None:
         """The answer is held back until it is whole, because an interrupted one is begun again."""

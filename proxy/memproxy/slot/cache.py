@@ -144,7 +144,7 @@ class PromptCache:
         self._certain = in_slot
         self.has_restarted = False
 
-    def note_reply(self, text: str, reasoning: str, timings: Timings | None) -> None:
+    def note_reply(self, text: str = "", reasoning: str = "", timings: Timings | None = None) -> None:
         """Note that the model has read the prompt of the last request, and has written this much."""
         self._certain = len(self.held.tokens)
         self._ends_with_reply = True
