@@ -112,7 +112,6 @@ async def running(settings: Settings, store: Store, copies: Copies) -> AsyncIter
         commands=CommandDesk(commands, guard=guard, memory=memory, conversations=conversations, slot=slot),
         memory=memory,
         finder=Finder(memory, conversations, stages),
-        streams=streams,
         slot=slot,
         model=ModelCall(
             settings.place,

@@ -17,6 +17,7 @@ OWN_MODEL_NAME = "qwen-memproxy"
 class Dialect(ABC):
     paths: tuple[str, ...]
     reply_type: type[Reply]
+    is_always_rewritten = False  # whether `write` mends what llama-server would refuse
 
     @abstractmethod
     def read(self, body: Json) -> Chat:
@@ -56,7 +57,21 @@ def tool_call(call_id: Any, name: Any, arguments: Any) -> Json:
     return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
 
 
-def with_native_tools(body: Json) -> Json:
-    if not body.get("tools"):
-        return body
-    return body | {"tools": [tool[NATIVE] for tool in body["tools"]]}
+def native_tools(chat: Chat) -> list[Json]:
+    return [tool[NATIVE] for tool in chat.tools]
+
+
+def effort_in(settings: Json | None) -> Json:
+    """Return the field from which a template learns how long the model should think."""
+    if settings and "effort" in settings:
+        return {"reasoning_effort": settings["effort"]}
+    return {}
+
+
+def native_body(chat: Chat) -> Json:
+    """Return the client's own body, with the chat's slot and without the fields that went with dropped tools."""
+    lost = {"tools", "tool_choice", "parallel_tool_calls"} - chat.body.keys()
+    body = {field: value for field, value in chat.body[NATIVE].items() if field not in lost}
+    if "id_slot" in chat.body:
+        body["id_slot"] = chat.body["id_slot"]
+    return body

@@ -1,6 +1,7 @@
 """Anthropic's messages. `read` arranges them as llama-server does, so that both arrive at the same prompt."""
 
 import json
+import re
 import secrets
 from typing import Any
 
@@ -8,15 +9,20 @@ from memcommon.client import Timings
 from memproxy.dialects.dialect import (
     Dialect,
     Json,
+    effort_in,
     function_tool,
     model_name,
     named_events,
+    native_body,
+    native_tools,
     tool_call,
-    with_native_tools,
 )
 from memproxy.dialects.reply import Reply
 from memproxy.prompt.chat import Chat
-from memproxy.prompt.messages import NATIVE, Message, is_text, texts_of, without_native
+from memproxy.prompt.messages import NATIVE, Message, has_media, is_text, texts_of, without_native
+
+# A stamp that differs in each request. llama-server blanks it too, or nothing after it would stay cached.
+_BILLING_STAMP = re.compile(r"\A(x-anthropic-billing-header:.{0,200}?cch=).{5};")
 
 
 class MessageReply(Reply):
@@ -52,25 +58,27 @@ class Messages(Dialect):
     def read(self, body: Json) -> Chat:
         messages = []
         if body.get("system") is not None:
-            messages.append({"role": "system", "content": _joined(body["system"])})
+            messages.append({"role": "system", "content": _system_text(body["system"])})
         for message in body["messages"]:
             messages += _read_message(message)
-        read = body | {"messages": messages}
+        read = body | effort_in(body.get("output_config")) | {"messages": messages, NATIVE: body}
         if body.get("tools"):
             read["tools"] = [_read_tool(tool) for tool in body["tools"]]
-        # Its Anthropic form would fail the template, and it changes no prompt.
-        read[NATIVE] = {field: read.pop(field) for field in ("tool_choice",) if field in read}
+        if body.get("tool_choice"):
+            read["tool_choice"] = _read_tool_choice(body["tool_choice"])
         return Chat(read)
 
     def write(self, chat: Chat) -> Json:
-        body = with_native_tools(without_native(chat.body))
+        body = native_body(chat)
         if chat.tools:
-            body |= chat.body[NATIVE]
-        messages = chat.messages
-        if messages[0]["role"] == "system":
-            system, *messages = messages
-            body["system"] = system["content"]
-        return body | {"messages": [native for message in messages for native in _write_message(message)]}
+            body["tools"] = native_tools(chat)
+        first, *messages = chat.messages
+        if first["role"] == "system":
+            body["system"] = _write_system(first["content"], body.get("system"))
+        else:
+            messages.insert(0, first)
+        body["messages"] = [native for message in messages for native in _write_message(message)]
+        return body
 
     def answer(self, chat: Chat, text: str) -> Json:
         return {
@@ -98,7 +106,27 @@ class Messages(Dialect):
         return named_events(events)
 
     def error_event(self, error: Json) -> str:
-        return named_events([{"type": "error", "error": error}])
+        kind = "invalid_request_error" if error["code"] < 500 else "api_error"
+        return named_events([{"type": "error", "error": {"type": kind, "message": error["message"]}}])
+
+
+def _system_text(system: Any) -> str:
+    return _BILLING_STAMP.sub(r"\1fffff;", _joined(system))
+
+
+def _write_system(content: Any, native: Any) -> Any:
+    if not isinstance(native, list):
+        return content
+    added = content.removeprefix(_system_text(native))
+    if not added:
+        return native
+    return [*native, {"type": "text", "text": added}]
+
+
+def _read_tool_choice(choice: Json) -> Json | str:
+    if choice["type"] == "tool":
+        return {"type": "function", "function": {"name": choice["name"]}}
+    return "required" if choice["type"] == "any" else "auto"
 
 
 def _read_tool(tool: Json) -> Json:
@@ -118,15 +146,18 @@ def _read_message(message: Message) -> list[Message]:
     results = _blocks(message, "tool_result")
     if not results:
         return [message]
-    tools = [
-        {"role": "tool", "tool_call_id": block["tool_use_id"], "content": _joined(block.get("content")), NATIVE: []}
-        for block in results
-    ]
+    tools = [_read_tool_result(block) for block in results]
     said = [block for block in message["content"] if block["type"] != "tool_result"]
     if said:
         return [message | {"content": said, NATIVE: results}, *tools]
     tools[0][NATIVE] = [message]
     return tools
+
+
+def _read_tool_result(block: Json) -> Message:
+    """The result is written back with the user message that held it."""
+    content = block["content"] if has_media(block) else _joined(block.get("content"))
+    return {"role": "tool", "tool_call_id": block["tool_use_id"], "content": content, NATIVE: []}
 
 
 def _read_assistant_blocks(message: Message) -> Message:

@@ -8,11 +8,13 @@ from memcommon.client import Timings
 from memproxy.dialects.dialect import (
     Dialect,
     Json,
+    effort_in,
     function_tool,
     model_name,
     named_events,
+    native_body,
+    native_tools,
     tool_call,
-    with_native_tools,
 )
 from memproxy.dialects.reply import Reply
 from memproxy.prompt.chat import Chat
@@ -34,6 +36,8 @@ class ResponseReply(Reply):
                 self._add(text=event["delta"])
             case "response.reasoning_text.delta":
                 self._add(reasoning=event["delta"])
+            case "response.function_call_arguments.delta":
+                self.calls_tools = True
             case "response.completed" | "response.incomplete":
                 self._read_ending(event["response"])
             case None if "output" in event:
@@ -58,28 +62,33 @@ class ResponseReply(Reply):
 class Responses(Dialect):
     paths = ("/v1/responses", "/responses")
     reply_type = ResponseReply
+    is_always_rewritten = True
 
     def read(self, body: Json) -> Chat:
-        read = dict(body)
-        items = read.pop("input")
+        items = body["input"]
         if isinstance(items, str):
             items = [{"role": "user", "content": items}]
         messages: list[Message] = []
-        if read.get("instructions"):
-            messages.append({"role": "system", "content": read.pop("instructions")})
+        if "instructions" in body:
+            messages.append({"role": "system", "content": body["instructions"] or ""})
         for item in items:
             _read_item(item, messages)
-        if read.get("tools"):
-            read["tools"] = [_read_tool(tool) for tool in read["tools"] if tool["type"] == "function"]
-        return Chat(read | {"messages": messages})
+        read = body | effort_in(body.get("reasoning")) | {"messages": messages, NATIVE: body}
+        if body.get("tools"):
+            read["tools"] = [_read_tool(tool) for tool in body["tools"] if tool["type"] == "function"]
+        return Chat(read)
 
     def write(self, chat: Chat) -> Json:
-        body = dict(with_native_tools(chat.body))
-        messages = body.pop("messages")
-        if messages[0]["role"] == "system" and isinstance(messages[0].get("content"), str):
-            body["instructions"] = messages[0]["content"]
-            messages = messages[1:]
-        return body | {"input": [item for message in messages for item in _write_message(message)]}
+        body = native_body(chat)
+        if body.get("tools"):
+            kept = set(map(id, native_tools(chat)))
+            body["tools"] = [tool for tool in body["tools"] if tool["type"] != "function" or id(tool) in kept]
+        messages = chat.messages
+        if NATIVE not in messages[0]:
+            instructions, *messages = messages
+            body["instructions"] = instructions["content"]
+        body["input"] = [item for message in messages for item in _write_message(message)]
+        return body
 
     def answer(self, chat: Chat, text: str) -> Json:
         part = {"type": "output_text", "text": text, "annotations": [], "logprobs": []}
@@ -117,6 +126,11 @@ class Responses(Dialect):
         ]
         return named_events(event | {"sequence_number": number} for number, event in enumerate(events))
 
+    def error_event(self, error: Json) -> str:
+        event = {"type": "error", "code": error["type"], "message": error["message"], "param": None}
+        # OpenAI's own client raises only for an event that has the field `error`.
+        return named_events([event | {"sequence_number": 0, "error": error}])
+
 
 def _read_tool(tool: Json) -> Json:
     function = {key: value for key, value in tool.items() if key != "type"}
@@ -129,7 +143,7 @@ def _read_item(item: Json, messages: list[Message]) -> None:
         output = _as_text_parts(item["output"])
         messages.append({"role": "tool", "tool_call_id": item["call_id"], "content": output, NATIVE: [item]})
     elif item.get("role") in ("user", "system", "developer"):
-        messages.append({"role": item["role"], "content": _as_text_parts(item["content"])})
+        messages.append({"role": item["role"], "content": _as_text_parts(item["content"]), NATIVE: [item]})
     else:
         if not messages or messages[-1]["role"] != "assistant":
             messages.append({"role": "assistant", "content": [], NATIVE: []})
@@ -150,9 +164,11 @@ def _add_to_reply(item: Json, reply: Message) -> None:
 
 
 def _write_message(message: Message) -> list[Json]:
-    if NATIVE in message:
+    if NATIVE in message and message["role"] in ("assistant", "tool"):
         return list(message[NATIVE])
-    return [{"type": "message", **message, "content": _retyped(message["content"], ("text",), "input_text")}]
+    # A reply that was edited has lost its items.
+    (item,) = message.get(NATIVE) or [{"type": "message"} | message]
+    return [item | {"content": _retyped(message["content"], ("text",), "input_text")}]
 
 
 def _as_text_parts(content: Any) -> Any:
@@ -162,4 +178,4 @@ def _as_text_parts(content: Any) -> Any:
 def _retyped(content: Any, old_types: tuple[str, ...], new_type: str) -> Any:
     if isinstance(content, str):
         return content
-    return [{"type": new_type, "text": part["text"]} if part["type"] in old_types else part for part in content]
+    return [part | {"type": new_type} if part["type"] in old_types else part for part in content]

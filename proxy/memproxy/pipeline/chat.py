@@ -14,7 +14,6 @@ from memproxy.pipeline.command_desk import CommandDesk
 from memproxy.pipeline.errands import Errands
 from memproxy.pipeline.findings import Finder
 from memproxy.pipeline.request import Request
-from memproxy.pipeline.streams import Streams
 from memproxy.pipeline.tools import ToolFilter
 from memproxy.pipeline.turn import Turn
 from memproxy.prompt.plan import Findings
@@ -36,7 +35,6 @@ class ChatPipeline:
         commands: CommandDesk,
         memory: Memory,
         finder: Finder,
-        streams: Streams,
         slot: Slot,
         model: ModelCall,
     ) -> None:
@@ -45,7 +43,6 @@ class ChatPipeline:
         self._commands = commands
         self._memory = memory
         self._finder = finder
-        self._streams = streams
         self._slot = slot
         self._model = model
 
@@ -69,9 +66,8 @@ class ChatPipeline:
                 text_is_as_of(turn.state.revision)
                 attempts += 1
                 turn.findings = Findings()
-                if attempts <= FINDING_ATTEMPTS and not await self._streams.unless_stopped(turn, self._finder.find):
-                    record.outcome = "stopped"
-                    return await request.answer("")
+                if attempts <= FINDING_ATTEMPTS:
+                    await self._finder.find(turn)
 
                 # 4. The chat waits for the slot. If anything was retracted meanwhile, step 3 may have used it.
                 async with self._slot.hold(Priority.PERSON, request.exchange.credentials) as cache:

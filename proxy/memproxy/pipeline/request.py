@@ -11,7 +11,6 @@ from memcommon.client import BACKGROUND_HEADER
 from memproxy.dialects.dialect import Dialect
 from memproxy.dialects.routes import encode_chat, parse_chat
 from memproxy.http.bodies import off_loop_if_large
-from memproxy.http.budget import cost_of_json
 from memproxy.http.errors import ProxyError
 from memproxy.http.relay import EVENT_STREAM, JSON, Exchange
 from memproxy.prompt.background import Errand, errand_of
@@ -55,7 +54,7 @@ class Request:
         if slot is not None:
             chat = replace(chat, body=chat.body | {"id_slot": slot})
         body = self.exchange.body
-        if chat.body is not self.received.body:
+        if chat.body is not self.received.body or self.dialect.is_always_rewritten:
             body = await off_loop_if_large(len(body), lambda: encode_chat(chat, self.dialect))
         return await self.exchange.forward(body)
 
@@ -76,9 +75,7 @@ class Request:
 
 async def read_request(exchange: Exchange, dialect: Dialect) -> Request | None:
     """Return None for a body that is not a normal chat."""
-    size = len(exchange.body)
-    exchange.reservation.grow_to(await off_loop_if_large(size, lambda: cost_of_json(exchange.body)))
-    return await off_loop_if_large(size, lambda: _parse(exchange, dialect))
+    return await off_loop_if_large(len(exchange.body), lambda: _parse(exchange, dialect))
 
 
 def _parse(exchange: Exchange, dialect: Dialect) -> Request | None:
@@ -89,9 +86,16 @@ def _parse(exchange: Exchange, dialect: Dialect) -> Request | None:
     wants_memory = not _says_no(exchange, MEMORY_HEADER)
     if not wants_memory:
         chat = replace(chat, is_private=True)
-    errand = errand_of(chat, exchange.headers.get(BACKGROUND_HEADER, "").strip())
+    errand = errand_of(chat, declared_errand(exchange))
     _ = chat.keys, chat.question  # worked out here, where a large chat is off the event loop
     return Request(exchange, dialect, received, chat, errand, wants_memory)
+
+
+def declared_errand(exchange: Exchange) -> str:
+    """Return "" unless the client says that this is a background request."""
+    if _says_no(exchange, BACKGROUND_HEADER):
+        return ""
+    return exchange.headers.get(BACKGROUND_HEADER, "").strip()
 
 
 def _says_no(exchange: Exchange, header: str) -> bool:

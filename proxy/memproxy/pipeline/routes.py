@@ -2,13 +2,12 @@
 
 import logging
 
-from memcommon.client import BACKGROUND_HEADER
 from memproxy.dialects.routes import DIALECTS
 from memproxy.http.errors import ProxyError, wants_page
 from memproxy.http.relay import Exchange
 from memproxy.http.upstream import Upstream
 from memproxy.pipeline.chat import ChatPipeline
-from memproxy.pipeline.request import read_request
+from memproxy.pipeline.request import declared_errand, read_request
 from memproxy.pipeline.streams import STREAM_PATH, Streams
 from memproxy.slot.slot import Slot
 
@@ -45,8 +44,7 @@ class Routes:
             await self._pass_on(exchange)
 
     async def without_memory(self, exchange: Exchange) -> None:
-        is_background = bool(exchange.headers.get(BACKGROUND_HEADER, "").strip())
-        if not (is_background and await self._serve_chat(exchange)):
+        if not (declared_errand(exchange) and await self._serve_chat(exchange)):
             await self._pass_on(exchange)
 
     async def _serve_chat(self, exchange: Exchange) -> bool:
@@ -59,7 +57,7 @@ class Routes:
             log.info("chat request: not a normal chat body, forwarded untouched")
             return False
         try:
-            await self._pipeline.serve(request)
+            await self._streams.unless_stopped(request, self._pipeline.serve)
         except ProxyError as error:
             if not exchange.has_begun:
                 raise

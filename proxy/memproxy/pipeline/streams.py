@@ -9,7 +9,6 @@ from starlette.datastructures import QueryParams
 from memproxy.dialects.reply import Reply
 from memproxy.http.relay import Exchange, until_interrupted
 from memproxy.pipeline.request import Request
-from memproxy.pipeline.turn import Turn
 
 STREAM_PATH = "/v1/stream"
 MAX_WAITING = 16
@@ -21,28 +20,36 @@ class _Waiting(NamedTuple):
     when_complete: Callable[[], None]
 
 
+class _Stoppable(NamedTuple):
+    exchange: Exchange
+    stop: asyncio.Event
+
+
 class Streams:
     def __init__(self) -> None:
         self._waiting: dict[str, _Waiting] = {}
-        self._stops: dict[str, asyncio.Event] = {}
+        self._stoppable: dict[str, _Stoppable] = {}
 
-    async def unless_stopped(self, turn: Turn, step: Callable[[Turn], Coroutine[Any, Any, None]]) -> bool:
-        """Take a step that comes before the server knows of the chat. Say whether the client let it finish."""
-        stream_id = turn.request.stream_id
-        if not stream_id:
-            await step(turn)
-            return True
-        stop = self._stops[stream_id] = asyncio.Event()
+    async def unless_stopped(self, request: Request, serve: Callable[[Request], Coroutine[Any, Any, None]]) -> None:
+        """Serve a chat. llama-server cannot stop one that waits for a stage or for the slot, so we do."""
+        if not request.stream_id:
+            return await serve(request)
+        chat = _Stoppable(request.exchange, asyncio.Event())
+        self._stoppable[request.stream_id] = chat
         try:
-            return await until_interrupted(step(turn), stop.wait())
+            was_served = await until_interrupted(serve(request), chat.stop.wait())
         finally:
-            if self._stops.get(stream_id) is stop:
-                del self._stops[stream_id]
+            if self._stoppable.get(request.stream_id) is chat:
+                del self._stoppable[request.stream_id]
+        if not was_served and not request.exchange.has_begun:
+            await request.answer("")
+        return None
 
     async def stop(self, exchange: Exchange) -> None:
         stream_id = QueryParams(exchange.scope["query_string"]).get("conv_id", "")
-        if stream_id in self._stops:
-            self._stops[stream_id].set()
+        chat = self._stoppable.get(stream_id)
+        if chat and not chat.exchange.has_begun:
+            chat.stop.set()
         self._waiting.pop(stream_id, None)
         await exchange.relay(await exchange.forward())
 
