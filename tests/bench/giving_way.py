@@ -8,11 +8,11 @@ from statistics import median
 
 from memstore.entries import Draft
 from tests.bench.chat_script import TOPICS, facts_about
-from tests.bench.first_word import AS_IN_COMPOSE, timed_reply
-from tests.support.proxy import client_for, running_proxy, user
+from tests.support.machine import AS_IN_COMPOSE
+from tests.support.proxy import client_for, running_proxy
 from tests.support.real_llama import THINK_TEMPLATE, real_llama
 
-TITLE = "Based on the following interaction, generate a short, concise title: {}"
+QUESTION = "private: Tell me about {}."  # with no memory, it shares nothing with what is being read
 SAMPLES = 8
 
 
@@ -24,9 +24,9 @@ def reading_speed(server):
 
 def seconds_not_reading(proxy, topic):
     """Of the wait for another chat's first word, the part that the server did not spend on that chat."""
-    reply, seconds = timed_reply(
-        proxy.client, {"messages": [user(TITLE.format(topic))], "max_tokens": 1, "ignore_eos": True}
-    )
+    began = time.perf_counter()
+    reply = proxy.ask(QUESTION.format(topic), max_tokens=1, ignore_eos=True)
+    seconds = time.perf_counter() - began
     return seconds - reply.timings.prompt_ms / 1000
 
 

@@ -22,7 +22,8 @@ from tests.support.meter import TOKENS_A_SECOND
 from tests.support.open_webui import open_webui
 from tests.support.proxy import CHAT, wait_for
 
-REPLY_WORDS = " water stone field light river house music paper green window garden market winter bridge"
+REPLY_GRAMMAR = 'root ::= "The" [a-z ]+'  # as a real model's, a reply starts with no space for Open WebUI to strip
+REPLY_WORDS = "The water stone field light river house music paper green window garden market winter bridge"
 
 
 class Way(NamedTuple):
@@ -49,7 +50,12 @@ class Watch:
     def __init__(self, machine, reply_tokens):
         words = [[token, 100] for token in machine.tokens_of(REPLY_WORDS)]
         self.counts = []
-        self._fields = {"max_tokens": reply_tokens, "logit_bias": words, "tool_choice": "none"}
+        self._fields = {
+            "max_tokens": reply_tokens,
+            "logit_bias": words,
+            "grammar": REPLY_GRAMMAR,
+            "tool_choice": "none",
+        }
         self._meter = machine.meter
         self._pass_on, machine.meter.pass_on = machine.meter.pass_on, self._watch
 
@@ -90,7 +96,8 @@ def pause(machine, chat, until):
         return machine.meter.is_holding or (not chat.has_work() and (not machine.proxy or machine.proxy.is_idle()))
 
     wait_for(is_over, 300, what="the end of the pause", every=0.2)
-    return min(machine.meter.tokens, until)
+    # The proxy's step that the meter holds is charged whole. A bare server reads on to the end of its task.
+    return machine.meter.tokens if machine.proxy else min(machine.meter.tokens, until)
 
 
 def run_chat(program, way, asked, *, has_tasks, seconds, reply_tokens):

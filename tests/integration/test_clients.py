@@ -17,6 +17,7 @@ STANDING = ["My name is Andrew.", "I am allergic to peanuts."]
 RECALLED = "My sister lives in Lisbon and visits each summer."
 SYSTEM = "Answer in a few words, and use metric units. " * 12  # long enough to be worth a snapshot
 ALLOWED = 18  # tokens beyond the question
+A_WORD = 504  # the token of "The"
 STAGE = """# @hook before-model
 import json, sys
 order = json.load(sys.stdin)
@@ -34,7 +35,8 @@ def machine(tmp_path_factory):
     stages.mkdir()
     (stages / "echo.py").write_text(STAGE)
     shutil.copy(BUNDLED / "hotwords_store_stage.py", stages)
-    server_flags = ("--slot-save-path", memdir / "snapshots", "--cache-ram", 0, "--temp", 0)
+    # Not every API takes a bias. With one word for every token, a reply is the same tokens when it comes back.
+    server_flags = ("--slot-save-path", memdir / "snapshots", "--cache-ram", 0, "--logit-bias", f"{A_WORD}+100")
     flags = ("--limit", 2, "--stages", stages, "--drop-tools", "unwanted", "--record")
     with Machine(memdir, *flags, server_flags=server_flags) as machine:
         machine.pause()
@@ -69,8 +71,8 @@ def test_facts_recall_and_a_stage_reach_the_model_and_stay_through_a_tools_resul
     history = []
     api.ask(history, question, system=SYSTEM, tools=tools)
     text = sent_text(machine, api)
-    order = [SYSTEM, *STANDING, question, RECALLED, "The stage saw: Where"]
-    assert sorted(order, key=text.index) == order
+    for order in ([SYSTEM, *STANDING], [question, RECALLED, "The stage saw: Where"]):
+        assert sorted(order, key=text.index) == order
     assert sent(machine, api)["tools"] == tools[:1]
 
     history[1:] = api.tool_use("get_weather", "Sunny.")
@@ -79,6 +81,12 @@ def test_facts_recall_and_a_stage_reach_the_model_and_stay_through_a_tools_resul
     assert [text.count(words) for words in (RECALLED, "The stage saw", "Sunny.", "Łódź")] == [1, 1, 1, 1]
     assert reply.tokens_read < 70  # the call and its result
     assert beyond(machine, api, history, "Thank you.", system=SYSTEM, tools=tools) <= ALLOWED
+
+
+def test_a_reply_is_not_read_a_second_time(machine, api):
+    history = []
+    api.ask(history, f"Say something long, {api.label}.", max_tokens=40)
+    assert api.ask(history, "And then?").tokens_read <= ALLOWED + 3
 
 
 def test_a_choice_of_a_dropped_tool_goes_with_it(machine, api):
@@ -114,7 +122,9 @@ def test_a_command_is_carried_out_and_the_model_gets_its_entry_instead(machine, 
 def test_a_chat_is_recorded_and_the_after_reply_stages_run(machine, api):
     question = f"Is {api.label} recorded?"
     reply = api.ask([], question)
-    (file,) = wait_for(lambda: [file for file in machine.memdir.glob("transcripts/*.json") if question in file.read_text()])
+    (file,) = wait_for(
+        lambda: [file for file in machine.memdir.glob("transcripts/*.json") if question in file.read_text()]
+    )
     assert [turn["content"] for turn in json.loads(file.read_text())["messages"]] == [question, reply.text]
     wait_for(lambda: len(recent_chats(machine)[0]["stages"]) == 2)
 

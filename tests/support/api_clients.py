@@ -36,11 +36,13 @@ class Api:
 class Completions(Api):
     path = "/v1/chat/completions"
 
-    def send(self, history, system=None, **fields):
+    def send(self, history, system=None, max_tokens=MAX_TOKENS, **fields):
         messages = [{"role": "system", "content": system}, *history] if system else history
-        fields = {"model": "any", "messages": messages, "max_tokens": MAX_TOKENS} | fields
+        fields = {"model": "any", "messages": messages, "max_tokens": max_tokens} | fields
         if self.streamed:
-            chunks = list(self.client.chat.completions.create(**fields, stream=True, stream_options={"include_usage": True}))
+            chunks = list(
+                self.client.chat.completions.create(**fields, stream=True, stream_options={"include_usage": True})
+            )
             text = "".join(choice.delta.content or "" for chunk in chunks for choice in chunk.choices)
             usage = chunks[-1].usage
         else:
@@ -66,8 +68,8 @@ class Completions(Api):
 class Messages(Api):
     path = "/v1/messages"
 
-    def send(self, history, system=None, **fields):
-        fields = {"model": "any", "messages": history, "max_tokens": MAX_TOKENS} | fields
+    def send(self, history, system=None, max_tokens=MAX_TOKENS, **fields):
+        fields = {"model": "any", "messages": history, "max_tokens": max_tokens} | fields
         if system:
             fields["system"] = [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}]
         if self.streamed:
@@ -95,8 +97,8 @@ class Messages(Api):
 class Responses(Api):
     path = "/v1/responses"
 
-    def send(self, history, system=None, **fields):
-        fields = {"model": "any", "input": history, "max_output_tokens": MAX_TOKENS} | fields
+    def send(self, history, system=None, max_tokens=MAX_TOKENS, **fields):
+        fields = {"model": "any", "input": history, "max_output_tokens": max_tokens} | fields
         if system:
             fields["instructions"] = system
         if self.streamed:

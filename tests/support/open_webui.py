@@ -49,7 +49,9 @@ class OpenWebUi:
 
     def connect(self, url, *, has_tools, headers=None):
         connection = {"OPENAI_API_BASE_URLS": [f"{url}/v1"], "OPENAI_API_KEYS": ["none"], "ENABLE_OPENAI_API": True}
-        self.call("POST", "/openai/config/update", connection | {"OPENAI_API_CONFIGS": {"0": {"headers": headers or {}}}})
+        self.call(
+            "POST", "/openai/config/update", connection | {"OPENAI_API_CONFIGS": {"0": {"headers": headers or {}}}}
+        )
         defaults = dict.fromkeys(["DEFAULT_MODELS", "DEFAULT_PINNED_MODELS"], "") | {"MODEL_ORDER_LIST": []}
         metadata = {"capabilities": {"builtin_tools": has_tools}}
         self.call("POST", "/api/v1/configs/models", defaults | {"DEFAULT_MODEL_METADATA": metadata})
@@ -62,7 +64,9 @@ class OpenWebUi:
             self.call("POST", "/api/v1/memories/add", {"content": fact, "type": kind})
 
     def upload(self, name, text):
-        response = self._client.post("/api/v1/files/?process_in_background=false", files={"file": (name, text, "text/plain")})
+        response = self._client.post(
+            "/api/v1/files/?process_in_background=false", files={"file": (name, text, "text/plain")}
+        )
         return {"type": "file", "id": response.raise_for_status().json()["id"], "name": name}
 
     def new_chat(self, *, has_tasks):

@@ -45,7 +45,8 @@ class Request:
 
     def kept_alive(self) -> AbstractContextManager[None]:
         """Filler would shift the offsets of a stream that can be resumed."""
-        if self.is_streamed and not self.stream_id:
+        # llama-server's page, which asks for progress, is patient, and shows an error only if it has its own status.
+        if self.is_streamed and not self.stream_id and not self.chat.body.get("return_progress"):
             return self.exchange.kept_alive(EVENT_STREAM)
         return nullcontext()
 

@@ -21,7 +21,7 @@ from tests.support.proxy import user
 
 COMPLETIONS, MESSAGES, RESPONSES = (DIALECTS[f"/v1/{path}"] for path in ("chat/completions", "messages", "responses"))
 
-texts = st.text("ab \né名\"", max_size=4)
+texts = st.text('ab \né名"', max_size=4)
 
 
 def shape(optional=None, **required):

@@ -38,7 +38,7 @@ def gate(tmp_path):
 
 @pytest.fixture
 def pool():
-    with ThreadPoolExecutor(3) as pool:
+    with ThreadPoolExecutor(4) as pool:
         yield pool
 
 
@@ -46,9 +46,13 @@ def streamed(question):
     return {"messages": [user(str(question))], "stream": True}
 
 
-def outcomes(proxy, question):
+def records(proxy, question):
     chats = proxy.client.get("/memory/api/chats").json()["chats"]
-    return [chat["outcome"] for chat in chats if chat["question"] == str(question)]
+    return [chat for chat in chats if chat["question"] == str(question)]
+
+
+def outcomes(proxy, question):
+    return [record["outcome"] for record in records(proxy, question)]
 
 
 def test_a_slow_stage_is_bridged_by_comments_unless_the_stream_can_be_resumed(proxy, pool, gate):
@@ -62,7 +66,7 @@ def test_a_slow_stage_is_bridged_by_comments_unless_the_stream_can_be_resumed(pr
     assert resumable.result().content == b"".join(events("Hello."))
 
 
-def test_an_error_after_the_first_comment_reaches_each_official_client(proxy, llama, pool, gate):
+def test_a_late_error_reaches_each_official_client_and_the_page_gets_its_status(proxy, llama, pool, gate):
     for api in APIS.values():
         llama.routes[api.path] = lambda call: call.send_json(error(500, "The template failed."), 500)
 
@@ -72,12 +76,14 @@ def test_an_error_after_the_first_comment_reaches_each_official_client(proxy, ll
         return str(raised.value)
 
     failures = pool.map(failure, APIS)
-    wait_for(lambda: len(outcomes(proxy, gate)) == len(APIS))
+    page = pool.submit(proxy.client.post, CHAT, json=streamed(gate) | {"return_progress": True})
+    wait_for(lambda: len(outcomes(proxy, gate)) == len(APIS) + 1)
     # This client came last, so the others have had their first comment before it has.
     with proxy.client.stream("POST", CHAT, json=streamed(gate)) as response:
         assert response.status_code == 200
     gate.touch()
     assert ["The template failed." in text for text in failures] == [True] * len(APIS)
+    assert page.result().status_code == 500
 
 
 def test_a_stop_during_a_stage_ends_the_chat_before_the_model_is_asked(proxy, llama, pool, gate):
@@ -94,7 +100,7 @@ def test_a_stop_ends_a_chat_that_waits_for_the_slot(proxy, llama, pool):
     llama.routes[CHAT] = lambda call: (call.stream([event({"content": "One"})], end=False), call.hang())
     with proxy.client.stream("POST", CHAT, json=streamed("First")):
         asking = pool.submit(proxy.client.post, CHAT, json=streamed("Second"), headers=RESUMABLE)
-        wait_for(lambda: proxy.log.count("slow.py") >= 2)
+        wait_for(lambda: any(record["stages"] for record in records(proxy, "Second")))
         proxy.client.delete("/v1/stream?conv_id=c")
         assert asking.result().is_success
     assert (outcomes(proxy, "Second"), len(llama.chats)) == (["stopped"], 1)

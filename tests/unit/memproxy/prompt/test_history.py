@@ -75,6 +75,9 @@ def test_other_openings_are_not_private(typed):
 
 def test_a_chat_is_private_after_commands_and_with_a_command_behind_the_prefix():
     refused = assistant("**Not saved**: this chat is private.")
-    for earlier in ([REMEMBER, SAVED, user("private: remember: x y"), refused], [user("private: forget: 4821"), refused]):
+    for earlier in (
+        [REMEMBER, SAVED, user("private: remember: x y"), refused],
+        [user("private: forget: 4821"), refused],
+    ):
         chat = seen(*earlier, QUESTION)
         assert (chat.is_private, chat.messages) == (True, [QUESTION])
