@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from memcommon.screen_weights import FIRST_PERSON
 from memcommon.text import fold, fold_statement
 from memproposer.chunks import Chunk
 from memproposer.gist import content_words
@@ -17,6 +18,7 @@ _NO = ("no", "false", "none", "")
 _CORRECTION = re.compile(r"correction: *", re.IGNORECASE)
 _PREAMBLE = re.compile(r"^(?:(?:correction:|yes[,:]|no,) *)+", re.IGNORECASE)
 _OPENS_WITH_PRONOUN = re.compile(r"(?:he|she|they|it|his|her|their)\b", re.IGNORECASE)
+_BROKEN_OFF = re.compile(r"(?:,|\b(?:so|and|but|which))\s*$")
 _OPERATOR = re.compile(r"\b(?:i|im|ive|we|me)\b", re.IGNORECASE)
 
 
@@ -70,8 +72,10 @@ def _quote(statement: Statement) -> str:
 
 
 def _is_faithful(text: str, statement: Statement) -> bool:
-    """A small model may copy another line, or turn "She is dyslexic" into "I am dyslexic"."""
-    if _OPENS_WITH_PRONOUN.match(text) or " " not in text:
+    """A small model may break off, copy another line, keep the wrong half, or turn "She is deaf" into "I am deaf"."""
+    if _OPENS_WITH_PRONOUN.match(text) or " " not in text or _BROKEN_OFF.search(text):
+        return False
+    if _OPERATOR.match(statement.sentence) and not FIRST_PERSON.search(text):
         return False
     is_about_another = _OPENS_WITH_PRONOUN.match(statement.sentence) and not _OPERATOR.search(statement.sentence)
     if is_about_another and _OPERATOR.match(text):

@@ -128,6 +128,7 @@ def test_a_yes_gives_the_operators_own_words_with_whom_they_are_about(propose, w
         ("Niamh is dyslexic.", "Niamh is dyslexic."),
         ("Yes, my daughter is dyslexic.", "My daughter is dyslexic."),
         ("I am dyslexic.", "My daughter is called Niamh. She is dyslexic."),
+        ("Niamh is dyslexic, so", "My daughter is called Niamh. She is dyslexic."),
         ("I keep bees.", "My daughter is called Niamh. She is dyslexic."),
     ],
 )
@@ -135,6 +136,12 @@ def test_a_rewording_that_strays_gives_way_to_the_operators_words(propose, write
     answer(llama, {"My daughter is": "no", "She is dyslexic.": verdict})
     result = propose(write("a.md", chat("My daughter is called Niamh. She is dyslexic.")))
     assert (result.sent, result.texts) == (["My daughter is called Niamh. She is dyslexic."], [text])
+
+
+def test_a_rewording_that_leaves_the_operator_out_gives_way_too(propose, write, llama):
+    turn = "I live in central Leeds, so light pollution is awful."
+    answer(llama, {"I live in": "Light pollution is awful."})
+    assert propose(write("a.md", chat(turn))).texts == [turn]
 
 
 def test_the_model_may_call_a_statement_a_correction(propose, write, llama):
