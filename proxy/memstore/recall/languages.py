@@ -24,7 +24,7 @@ _ONESELF = english.word_set(
     """ich mich mir mein meine meinen meinem meiner meines wir uns unser unsere unseren
     yo mi mis mí soy estoy tengo nuestro nuestra je j moi mon ma mes nous notre io mio mia miei sono ho
     eu meu minha meus minhas ik mijn wij ons mój moja moje mnie
-    я меня мне мой моя моё мое мои моего моей моём моем мы нас наш наша
+    я меня мне мой моя мою моё мое мои моего моей моём моем мы нас наш наша
     나 나는 난 나의 내 내가 저 저는 제 제가 우리 우리는"""
 )
 _FILLERS = _ONESELF | english.word_set(
