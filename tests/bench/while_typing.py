@@ -8,6 +8,7 @@ as the typing does, at 40 words a minute, so the cases run side by side, each wi
 import json
 import random
 import shutil
+import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -32,6 +33,7 @@ from tests.support.tiny_model import counting_model, dictated
 KEY_SECONDS = 60 / (40 * 5)  # A typist's word is five keys.
 SPEED = 3
 BATCH = 32
+LONGEST_WAIT_MS = 300_000
 LAST_KEYS = 30  # Where the model may catch up, the rest of a prompt is pasted.
 QUIET_SECONDS = 2.5  # The model has caught up once it has rested for this long.
 FACTS = json.loads(Path(__file__).with_name("recall_sets").joinpath("personal-nurse.json").read_bytes())["facts"]
@@ -41,6 +43,10 @@ SETTINGS = {
     "off": (*FEW_STANDING, "--recall-chars", 0),
     "on": (*FEW_STANDING, "--stages", REPO / "stages"),
 }
+
+
+def _is_chat(request):
+    return request.url.endswith("/completions")
 
 
 class Typist:
@@ -63,17 +69,26 @@ class Typist:
     def new_chat(self):
         self.chat.inside.get_by_role("link", name="New chat").first.dispatch_event("click")
         expect(self.chat.replies).to_have_count(0, timeout=REPLY_MS)
-        self.chat.box.focus(timeout=REPLY_MS)
         self.wait_for_rest()
+        self.chat.box.focus()
 
     def send(self):
         """Press Enter, and return the tokens that the model read from then until its answer."""
-        with self.page.expect_request_finished(lambda request: request.url.endswith("/completions"), timeout=0):
-            entered = time.time()
-            self.page.keyboard.press("Enter")
-        answered = time.time()
+        entered, response = self.press_enter()
+        timing = response.request.timing
+        answered = (timing["startTime"] + timing["responseEnd"]) / 1000
         batches = [batch for batch in self.llama.batches() if entered < batch.ended <= answered]
         return sum(min(batch.tokens, (batch.ended - entered) * SPEED) for batch in batches)
+
+    def press_enter(self):
+        """Return the time of the key and the response, once the page shows the reply."""
+        replies = self.chat.replies.count()
+        with self.page.expect_request_finished(_is_chat, timeout=LONGEST_WAIT_MS) as request:
+            entered = time.time()
+            self.page.keyboard.press("Enter")
+        expect(self.chat.replies).to_have_count(replies + 1, timeout=REPLY_MS)
+        expect(self.chat.inside.get_by_role("button", name="Send", exact=True)).to_be_visible(timeout=REPLY_MS)
+        return entered, request.value.response()
 
 
 @contextmanager
@@ -111,6 +126,7 @@ def typed(prompts, flags, *, patient):
             else:
                 person.type(prompt)
             counts.append(person.send())
+            print(f"{len(prompt)} characters: {counts[-1]:.1f} tokens", file=sys.stderr)
     return counts
 
 
@@ -121,9 +137,8 @@ def on_the_plain_page(prompts, flags):
         for prompt in prompts:
             person.new_chat()
             person.chat.box.fill(prompt)
-            with person.page.expect_response("**/completions") as response:
-                person.page.keyboard.press("Enter")
-            last_event = response.value.text().split("data: ")[-2]
+            _, response = person.press_enter()
+            last_event = response.text().split("data: ")[-2]
             counts.append(json.loads(last_event)["timings"]["prompt_n"])
     return counts
 
@@ -148,7 +163,7 @@ def thrown_away(prompts, flags):
         paste = " ".join(prompts)[:2000]
         undisturbed = ask_in_the_first_chat("And number 0?", after_draft="")
         return [
-            ask_in_the_first_chat(f"And number {n}?", after_draft=f"{n} {paste}") - undisturbed for n in range(1, 6)
+            ask_in_the_first_chat(f"And number {n}?", after_draft=f"{n} {paste}") - undisturbed for n in range(1, 5)
         ]
 
 
@@ -162,7 +177,7 @@ CASES = {
 
 @click.command(help=__doc__)
 @click.argument("prompts", type=click.File("rb"))
-@click.option("--count", default=8, help="How many prompts to take, at even steps through their lengths.")
+@click.option("--count", default=6, help="How many prompts to take, at even steps through their lengths.")
 @click.option("--setting", "settings", type=click.Choice(SETTINGS), multiple=True, default=list(SETTINGS))
 @click.option("--case", "cases", type=click.IntRange(1, len(CASES)), multiple=True, help="Run only this row.")
 @click.option("--side-by-side", default=3, help="How many browsers type at a time.")
