@@ -7,14 +7,8 @@ from pathlib import Path
 SETS = Path(__file__).with_name("recall_sets")
 LIFE = json.loads((SETS / "life-held-out.json").read_text())
 FORGOTTEN = "I am allergic to quinine."
-FACTS = [
-    *(fact["text"] for fact in LIFE["facts"]),
-    FORGOTTEN,
-    "I collect old railway timetables.",
-    "My desk faces north.",
-    "I proofread the parish newsletter.",
-    "The spare key is with my neighbour.",
-]
+TASTES = json.loads((SETS / "tastes.json").read_text())
+FACTS = list(dict.fromkeys([FORGOTTEN, *(fact["text"] for fact in LIFE["facts"] + TASTES["facts"])]))[:200]
 NEW_FACT = "I have started swimming on Tuesday evenings."
 PROPOSER_CHAT = "".join(f"User: {fact} What do you make of that?\nAssistant: Noted.\n" for fact in FACTS[:60])
 
@@ -53,7 +47,7 @@ def script(chance, prompts=None):
             events.append(("boot", argument))
             if argument not in begun:
                 # The first message of the README, from which the proxy also learns the page's tools.
-                events += [("remember", None, FACTS[1]), ("pause", HOUR)]
+                events += [("remember", None, "My middle name is Carmen."), ("pause", HOUR)]
                 begun.add(argument)
             cause, last_chat = "first chat after a restart", None
         elif name in ("idle", "break"):

@@ -79,7 +79,7 @@ class _Handler(BaseHTTPRequestHandler):
     def serve(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         headers = {name.lower(): value for name, value in self.headers.items() if name.lower() != "content-length"}
-        with suppress(OSError, http.client.HTTPException):
+        with suppress(OSError, http.client.HTTPException):  # the proxy sees the server as down
             status, content_type, content = self.server.meter.pass_on(self.command, self.path, headers, body)
             self.send_response_only(status)
             self.send_header("Content-Type", content_type)

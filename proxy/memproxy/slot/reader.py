@@ -22,6 +22,7 @@ from memstore.errors import StoreUnavailable
 log = logging.getLogger(__name__)
 
 MAX_OLDER_CHATS = 12
+RETRY_SECONDS = 2
 # With `--place user`, reading ahead moves the facts to the next question, and Regenerate wants them where they were.
 WORTH_KEEPING_TOKENS = 64
 SMALL_SNAPSHOT_BYTES = 64 * 2**20
@@ -87,7 +88,10 @@ class ReadAhead:
             except (Interrupted, Outdated):
                 self.wake()
             except (ProxyError, StoreUnavailable) as error:
-                log.debug("read-ahead skipped: %s", error)
+                log.debug("read-ahead is put off: %s", error)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._is_due.wait(), RETRY_SECONDS)
+                self.wake()
             except Exception:
                 log.exception("WARNING: read-ahead failed")
 
@@ -125,7 +129,12 @@ class ReadAhead:
             await self._check_memory()
             if self._is_due.is_set():
                 raise Outdated
-            await work()
+            try:
+                await work()
+            except ProxyError as error:
+                if error.is_absence:
+                    raise
+                log.debug("read-ahead skipped a chat: %s", error)
         self._done[name] = version
 
     def _others(self, current: Conversation | None) -> list[Conversation]:

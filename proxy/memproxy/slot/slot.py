@@ -158,10 +158,13 @@ class Slot:
             return
         with suppress(Interrupted, TimeoutError):
             async with self._scheduler.hold(Priority.CHAT_IN_PROGRESS):
+                was_usable = self._server.is_usable
                 async with asyncio.timeout(GLANCE_SECONDS):
                     await self._server.identify()
                 if not self._cache.is_attached:
                     await self._attach([])
+                elif not was_usable:
+                    self.wake()
                 if self._is_time_to_save():
                     await self._cache.save()
         self._has_looked = True

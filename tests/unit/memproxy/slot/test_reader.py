@@ -80,6 +80,15 @@ def test_the_chat_is_read_again_after_the_model_has_restarted(start, llama):
     assert "[system]" in llama.read_ahead
 
 
+def test_a_step_that_is_broken_off_is_tried_again(start, llama):
+    proxy = start()
+    proxy.settle()
+    answers = llama.routes["/completion"]
+    llama.routes["/completion"] = lambda call: llama.routes.update({"/completion": answers})
+    proxy.ask("A question that takes more than one step to read")
+    has_read(llama, "to read[assistant]Hello.")
+
+
 def test_a_failed_chat_does_not_end_it(start, llama):
     proxy = start("--refresh", "0")
     llama.routes[CHAT] = lambda call: call.send_json(error(500, "broken"), 500)
