@@ -7,6 +7,7 @@ import http.client
 import json
 import math
 import re
+import socket
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -90,9 +91,13 @@ class _Handler(BaseHTTPRequestHandler):
     do_GET = do_POST = do_DELETE = serve
 
 
+class _Relay(ThreadingHTTPServer):
+    request_queue_size = socket.SOMAXCONN
+
+
 @contextmanager
 def meter_before(server_port):
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as relay:
+    with _Relay(("127.0.0.1", 0), _Handler) as relay:
         relay.meter = meter = Meter(server_port)
         meter.port = relay.server_address[1]
         threading.Thread(target=relay.serve_forever, args=[0.01], daemon=True).start()

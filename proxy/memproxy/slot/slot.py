@@ -167,7 +167,7 @@ class Slot:
                     self.wake()
                 if self._is_time_to_save():
                     await self._cache.save()
-        self._has_looked = True
+            self._has_looked = True
 
     def _is_time_to_save(self) -> bool:
         pause = time.monotonic() - self._cache.changed_at
