@@ -105,7 +105,9 @@ def run_chat(program, way, asked, *, has_tasks, seconds, reply_tokens):
     has_proxy = way.proxy_flags is not None
     with tempfile.TemporaryDirectory() as folder:
         Store(Path(folder, "memstore.db")).load([Draft(fact) for fact in facts])
-        server_flags = None if has_proxy else ()
+        server_flags = ("-c", 16384)  # the tools alone fill most of the usual context
+        if has_proxy:
+            server_flags += ("--slot-save-path", Path(folder, "snapshots"), "--cache-ram", 0)
         with Machine(Path(folder), *way.proxy_flags or (), has_proxy=has_proxy, server_flags=server_flags) as machine:
             watch = Watch(machine, reply_tokens)
             program.connect(str(machine.client.base_url).rstrip("/"), has_tools=way.has_tools)

@@ -17,7 +17,7 @@ STANDING = ["My name is Andrew.", "I am allergic to peanuts."]
 RECALLED = "My sister lives in Lisbon and visits each summer."
 SYSTEM = "Answer in a few words, and use metric units. " * 12  # long enough to be worth a snapshot
 ALLOWED = 18  # tokens beyond the question
-A_WORD = 504  # the token of "The"
+A_WORD = 913  # the token of " water"
 STAGE = """# @hook before-model
 import json, sys
 order = json.load(sys.stdin)

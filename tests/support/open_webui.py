@@ -67,7 +67,8 @@ class OpenWebUi:
         response = self._client.post(
             "/api/v1/files/?process_in_background=false", files={"file": (name, text, "text/plain")}
         )
-        return {"type": "file", "id": response.raise_for_status().json()["id"], "name": name}
+        file_id = response.raise_for_status().json()["id"]
+        return {"type": "file", "id": file_id, "url": file_id, "name": name}
 
     def new_chat(self, *, has_tasks):
         return Conversation(self, self._model, has_tasks)
@@ -81,7 +82,7 @@ class Conversation:
         self._id = ""
         self._reply_id = None
 
-    def send(self, question, **fields):
+    def send(self, question, files=()):
         """Return at once, as the page does. The reply goes into Open WebUI's database."""
         parent_id, self._reply_id = self._reply_id, str(uuid.uuid4())
         message = {"id": str(uuid.uuid4()), "parentId": parent_id, "role": "user", "content": question}
@@ -93,12 +94,13 @@ class Conversation:
             "chat_id": self._id,
             "id": self._reply_id,
             "parent_id": parent_id,
-            "user_message": message | {"childrenIds": [self._reply_id]},
+            "user_message": message | {"childrenIds": [self._reply_id], "files": list(files)},
+            "files": list(files),
             "messages": [],
             "features": {"memory": True},
             "background_tasks": dict.fromkeys(tasks, self._has_tasks),
         }
-        self._id = self._program.call("POST", "/api/chat/completions", body | fields)["chat_id"]
+        self._id = self._program.call("POST", "/api/chat/completions", body)["chat_id"]
 
     def has_reply(self):
         chat = self._program.call("GET", f"/api/v1/chats/{self._id}")["chat"]

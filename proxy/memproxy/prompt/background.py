@@ -7,7 +7,10 @@ from memproxy.prompt.chat import Chat
 from memproxy.prompt.messages import TASK_HEADING, is_system, texts_of
 
 _PAGE_TITLE = "Based on the following interaction, generate a short, concise title"
-_PAGE_COMPACTION = "Summarize this conversation so it can seamlessly continue in a fresh context."
+_COMPACTIONS = (
+    "Summarize this conversation so it can seamlessly continue in a fresh context.",
+    f"{TASK_HEADING}\nSummarize the conversation history that will be compacted",
+)
 # Open WebUI's question about a document has the same heading as its tasks, but its first tag is <context>.
 _FIRST_TAG = re.compile(r"<(chat_history|text|context)>")
 
@@ -32,7 +35,7 @@ def errand_of(chat: Chat, declared: str) -> Errand | None:
     if declared:
         return Errand.TASK
     text = "".join(texts_of(chat.messages[-1])[:1])
-    if text.startswith(_PAGE_COMPACTION):
+    if text.startswith(_COMPACTIONS):
         return Errand.COMPACTION
     if all(map(is_system, chat.messages[:-1])) and _is_task(text):
         return Errand.TASK

@@ -83,7 +83,7 @@ def _split_parts(message: Message) -> list[tuple[str, str]]:
         elif text.startswith(TASK_HEADING) and "</context>" in text:
             pairs.append(_split_document_question(text))
         else:
-            pairs.append((without_envelope(text), ""))
+            pairs.append((without_envelope(_without_file_list(text)), ""))
     return pairs
 
 
@@ -92,4 +92,11 @@ def _split_document_question(text: str) -> tuple[str, str]:
     head, _, typed = text.rpartition("</context>")
     if "<user_query>" in typed:
         typed = typed.partition("<user_query>")[2].partition("</user_query>")[0]
-    return typed.strip(), head.partition("<context>")[2]
+    return _without_file_list(typed.strip()), head.partition("<context>")[2]
+
+
+def _without_file_list(text: str) -> str:
+    """Open WebUI names the attached files before the typed words."""
+    if text.startswith("<attached_files>") and "</attached_files>" in text:
+        return text.partition("</attached_files>")[2].lstrip()
+    return text

@@ -97,13 +97,15 @@ def test_a_stop_during_a_stage_ends_the_chat_before_the_model_is_asked(proxy, ll
 
 
 def test_a_stop_ends_a_chat_that_waits_for_the_slot(proxy, llama, pool):
+    llama.add_prompt_routes(slots=1)
+    proxy.ask("The proxy learns that there is one slot.")
     llama.routes[CHAT] = lambda call: (call.stream([event({"content": "One"})], end=False), call.hang())
     with proxy.client.stream("POST", CHAT, json=streamed("First")):
         asking = pool.submit(proxy.client.post, CHAT, json=streamed("Second"), headers=RESUMABLE)
         wait_for(lambda: any(record["stages"] for record in records(proxy, "Second")))
         proxy.client.delete("/v1/stream?conv_id=c")
         assert asking.result().is_success
-    assert (outcomes(proxy, "Second"), len(llama.chats)) == (["stopped"], 1)
+    assert (outcomes(proxy, "Second"), len(llama.chats)) == (["stopped"], 2)
 
 
 def test_a_stop_during_the_reply_is_left_to_the_server(proxy, llama):

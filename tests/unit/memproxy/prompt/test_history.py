@@ -54,6 +54,7 @@ def test_what_the_model_answered_stays(earlier):
         ("private: Hi", "Hi"),
         (" PRIVATE ：\nprivate: Hi", "private: Hi"),
         ("[Mon 2027-01-04 15:00 GMT] private: Hi", "[Mon 2027-01-04 15:00 GMT] Hi"),
+        ("<attached_files></attached_files>\n\nprivate: Hi", "<attached_files></attached_files>\n\nHi"),
         (DOCUMENT + "private: Hi", DOCUMENT + "Hi"),
         (DOCUMENT + "<user_query>private: Hi</user_query>\nprivate: Hi", DOCUMENT + "<user_query>Hi</user_query>\nHi"),
         (
