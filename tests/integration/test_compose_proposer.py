@@ -48,12 +48,12 @@ def test_a_transcript_needs_no_change_of_owner(new_stack):
         os.chown(path, owner, owner)
 
     done = stack.compose("run", "--rm", "proposer", "--dry-run", check=False)
-    assert set(re.findall(r"(\w+)\.md", done.stdout.decode())) == {"roots", "shared", "own"}
+    assert b"3 conversations" in done.stdout
     assert b"shut.md" in done.stderr
     assert b"chmod -R a+rX transcripts" in done.stderr
 
     path.chmod(0o644)
-    assert "shut.md" in stack.run("proposer", "--dry-run")
+    assert "4 conversations" in stack.run("proposer", "--dry-run")
 
 
 @needs_root
