@@ -25,6 +25,8 @@ def test_a_name_is_remembered_in_a_new_chat_and_after_down_and_up(new_stack, pag
 
     assert "Forgotten" in chat.new_chat().say("forget: #1")
     assert "Andrew" not in chat.new_chat().say("What is my name?")
+    copies = stack.compose("exec", f"proxy-{profile}", "grep", "-rl", "Andrew", "/data", "/chats", check=False)
+    assert (copies.returncode, copies.stdout) == (1, b"")
     assert [url for url in requested if not url.startswith(f"{stack.url(profile)}/")] == []
 
 
