@@ -115,7 +115,7 @@ class Operations:
         texts = [entry.text for entry in forgotten]
         matcher = Forgotten([], texts, kept_texts=texts)
         outlines = chain.from_iterable(self.store.outline(Filter()))
-        repeating = (entry_id for entry_id, text, _ in outlines if matcher.is_repeated_in(text))
+        repeating = (entry_id for entry_id, text in outlines if matcher.is_repeated_in(text))
         return list(islice(repeating, MOST_REPEATING))
 
     def restore(self, backup: bytes, name: str, *, force: bool = False) -> Restored:

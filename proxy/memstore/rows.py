@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from memcommon.text import normalize
 from memstore.entries import (
-    DEFAULT_IMPORTANCE,
     MAX_TEXT_CHARS,
     STATUSES,
     SURROGATE,
@@ -29,15 +28,13 @@ _INSERT_UNKNOWN = (
     f" WHERE NOT EXISTS (SELECT 1 FROM entries WHERE fingerprint = ?{len(_COLUMNS)})"
 )
 _AMONG = "id IN (SELECT value FROM json_each(?))"
-_IS_ORDINARY = f"status = 'approved' AND kind = 'fact' AND importance = {DEFAULT_IMPORTANCE} AND expires_on IS NULL"
 _WARNINGS = Entry._fields.index("warnings")
 _IMPORTANCE_SET = Entry._fields.index("importance_set")
 _EXACT_FIELDS = ("status", "kind", "importance", "source_id")
 _APOSTROPHES = "'’"  # a phone types the second
 _MAX_SEARCH_WORDS = 100  # SQLite limits the depth of an expression
 
-# An id, a text, and whether the entry is an approved, lasting fact of ordinary importance.
-Outline = tuple[int, str, bool]
+Outline = tuple[int, str]  # an id and a text
 
 
 class Filter(NamedTuple):
@@ -66,7 +63,7 @@ def parse_warnings(stored: str) -> tuple[str, ...]:
 
 
 def outline(db: sqlite3.Connection, condition: str, *values: Any) -> list[Outline]:
-    return db.execute(f"SELECT id, text, {_IS_ORDINARY} FROM entries WHERE {condition}", values).fetchall()
+    return db.execute(f"SELECT id, text FROM entries WHERE {condition}", values).fetchall()
 
 
 def among(db: sqlite3.Connection, ids: Iterable[int]) -> list[Entry]:

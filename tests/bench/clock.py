@@ -72,7 +72,8 @@ def after_a_restart(turns, share, *, has_proxy):
 @click.option("--turns", default=8, help="Each has about 160 tokens.")
 @click.option("--share", default=0.1, help="The server's share of one core.")
 def main(turns, share):
-    print("| Way | Tokens kept | Tokens read | Seconds to the first word | Of which not reading |\n|---|---:|---:|---:|---:|")
+    print("| Way | Tokens kept | Tokens read | Seconds to the first word | Of which not reading |")
+    print("|---|---:|---:|---:|---:|")
     for name, has_proxy in (("Bare server", False), ("qwen-memstore", True)):
         reply, seconds = after_a_restart(turns, share, has_proxy=has_proxy)
         timings = reply.timings

@@ -168,7 +168,7 @@ class Commands:
         wanted = _numbers_in(typed)
         ids = []
         for batch in self._store.outline(Filter()):
-            ids += [entry_id for entry_id, text, _ in batch if wanted & _numbers_in(text)]
+            ids += [entry_id for entry_id, text in batch if wanted & _numbers_in(text)]
         return self._store.get_many(ids)
 
     def _list_matches(self, argument: str, page_url: str) -> Result:

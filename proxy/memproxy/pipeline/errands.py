@@ -1,5 +1,6 @@
 """Serves background requests. They get no memory, leave no text, and give way to the operator."""
 
+import asyncio
 import json
 import logging
 from collections.abc import Callable
@@ -25,6 +26,7 @@ from memstore.store import Revision
 
 log = logging.getLogger(__name__)
 
+HEAD_START_SECONDS = 0.5  # for the question that a front end sends just after asking for its title
 # These begin each request with the same instructions. A front end's task may quote a private chat or an unsent draft.
 _WORTH_A_SNAPSHOT = (Errand.STAGE, Errand.PROPOSER)
 
@@ -64,6 +66,8 @@ class Errands:
     async def _run_when_free(self, request: Request, errand: Errand, revision: Revision | None) -> None:
         """The answer is held back until it is whole, because an interrupted one is begun again."""
         priority = Priority.PROPOSER if errand is Errand.PROPOSER else Priority.TASK
+        if errand is Errand.TASK:
+            await asyncio.sleep(HEAD_START_SECONDS)
         steps: list[Timings] = []
         is_held_up = True
         with _kept_alive(request, errand, lambda: is_held_up):

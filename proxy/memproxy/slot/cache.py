@@ -133,7 +133,7 @@ class PromptCache:
             if before_step:
                 await before_step()
             self.progress.begin(Activity.READING, len(prompt.tokens) - end)
-            end = min(end + self._step_size(), len(prompt.tokens))
+            end = min(end + self._step_size(prompt), len(prompt.tokens))
             on_step(await self._step(prompt._replace(tokens=prompt.tokens[:end])))
 
     def note_request(self, prompt: Prompt) -> None:
@@ -235,11 +235,14 @@ class PromptCache:
             self.progress.measure(timings)
             return timings
 
-        return await self._unbroken(read(), self._patience(self._step_size()))
+        return await self._unbroken(read(), self._patience(self._step_size(prompt)))
 
-    def _step_size(self) -> int:
+    def _step_size(self, prompt: Prompt) -> int:
         tokens = (self.progress.tokens_a_second or 0) * STEP_SECONDS
-        return int(min(max(tokens, SHORTEST_STEP), LONGEST_STEP))
+        size = int(min(max(tokens, SHORTEST_STEP), LONGEST_STEP))
+        if prompt.draft:
+            return size // 2  # Enter may come at any moment
+        return size
 
     def _patience(self, tokens: int) -> float:
         return STEP_SECONDS + 2 * tokens / (self.progress.tokens_a_second or _SLOW_TOKENS_A_SECOND)

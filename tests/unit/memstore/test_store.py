@@ -94,9 +94,9 @@ def test_an_outline_holds_no_lock_and_misses_nothing(store, monkeypatch):
     monkeypatch.setattr("memstore.database.BUSY_TIMEOUT_SECONDS", 0)
     store.load([Draft("a"), Draft("b"), Draft("no", status="pending"), Draft("c")])
     batches = store.outline(Filter("approved"))
-    assert next(batches) == [(1, "a", True), (2, "b", True)]
+    assert next(batches) == [(1, "a"), (2, "b")]
     store.add(Draft("d"))
-    assert list(batches) == [[(4, "c", True), (5, "d", True)]]
+    assert list(batches) == [[(4, "c"), (5, "d")]]
 
 
 @pytest.mark.parametrize(
