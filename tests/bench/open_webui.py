@@ -1,7 +1,8 @@
 """The tokens that the model reads before each first word, with the real Open WebUI as the front end.
 
-PROGRAM is the path of its `open-webui` command. Every way gets the same facts, questions and replies. A pause lets the
-model read 3 tokens a second, and what it has begun by then is part of the next wait. What a task writes is not counted.
+PROGRAM is the path of its `open-webui` command, installed apart; it needs neither torch nor sentence-transformers.
+Every way gets the same facts and questions, and replies of one length. A pause lets the model read 3 tokens a second,
+and what it has begun by then is part of the next wait. What a task writes is not counted.
 """
 
 import json

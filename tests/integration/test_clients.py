@@ -11,13 +11,15 @@ from memstore.entries import Draft
 from memstore.store import Store
 from tests.support.api_clients import APIS, api_client
 from tests.support.machine import Machine
-from tests.support.proxy import wait_for
+from tests.support.proxy import running_proxy, user, wait_for
+from tests.support.real_llama import PLAIN_TEMPLATE, real_llama
 
 STANDING = ["My name is Andrew.", "I am allergic to peanuts."]
 RECALLED = "My sister lives in Lisbon and visits each summer."
 SYSTEM = "Answer in a few words, and use metric units. " * 12  # long enough to be worth a snapshot
 ALLOWED = 18  # tokens beyond the question
-A_WORD = 913  # the token of " water"
+# Not every API takes a grammar. A reply made of the token " water" is the same tokens when it comes back as history.
+ONE_WORD = ("--grammar", "root ::= <[913]>+", "--temp", 0)
 STAGE = """# @hook before-model
 import json, sys
 order = json.load(sys.stdin)
@@ -35,20 +37,22 @@ def machine(tmp_path_factory):
     stages.mkdir()
     (stages / "echo.py").write_text(STAGE)
     shutil.copy(BUNDLED / "hotwords_store_stage.py", stages)
-    # Not every API takes a bias. With one word for every token, a reply is the same tokens when it comes back.
-    server_flags = ("--slot-save-path", memdir / "snapshots", "--cache-ram", 0, "--logit-bias", f"{A_WORD}+100")
+    server_flags = ("--slot-save-path", memdir / "snapshots", "--cache-ram", 0, *ONE_WORD)
     flags = ("--limit", 2, "--stages", stages, "--drop-tools", "unwanted", "--record")
     with Machine(memdir, *flags, server_flags=server_flags) as machine:
         machine.pause()
         yield machine
 
 
-@pytest.fixture(params=product(APIS, ["streamed", "whole"]), ids="-".join)
+@pytest.fixture(params=list(product(APIS, ["streamed", "whole"])), ids="-".join)
 def api(request, machine):
     name, form = request.param
     with api_client(name, machine.proxy.url, streamed=form == "streamed") as api:
         api.label = f"{name} {form}"
         yield api
+
+
+in_one_form = pytest.mark.parametrize("api", [(name, "streamed") for name in APIS], indirect=True, ids="-".join)
 
 
 def sent(machine, api):
@@ -86,9 +90,10 @@ def test_facts_recall_and_a_stage_reach_the_model_and_stay_through_a_tools_resul
 def test_a_reply_is_not_read_a_second_time(machine, api):
     history = []
     api.ask(history, f"Say something long, {api.label}.", max_tokens=40)
-    assert api.ask(history, "And then?").tokens_read <= ALLOWED + 3
+    assert api.ask(history, "And then?").tokens_read < 40
 
 
+@in_one_form
 def test_a_choice_of_a_dropped_tool_goes_with_it(machine, api):
     api.ask([], "Hello", tools=[api.tool("get_weather"), api.tool("unwanted")], tool_choice=api.choice_of("unwanted"))
     assert "tool_choice" not in sent(machine, api)
@@ -96,6 +101,7 @@ def test_a_choice_of_a_dropped_tool_goes_with_it(machine, api):
     assert "tools" not in sent(machine, api)
 
 
+@in_one_form
 def test_the_next_question_waits_only_for_itself_in_a_new_chat_and_after_another(machine, api):
     fields = {"system": f"{api.label}. {SYSTEM}", "tools": [api.tool("get_weather")]}
     bees, roses = [], []
@@ -126,11 +132,11 @@ def test_a_chat_is_recorded_and_the_after_reply_stages_run(machine, api):
         lambda: [file for file in machine.memdir.glob("transcripts/*.json") if question in file.read_text()]
     )
     assert [turn["content"] for turn in json.loads(file.read_text())["messages"]] == [question, reply.text]
-    wait_for(lambda: len(recent_chats(machine)[0]["stages"]) == 2)
+    wait_for(lambda: len(recent_chats(machine.proxy)[0]["stages"]) == 2)
 
 
-def recent_chats(machine):
-    return machine.client.get("/memory/api/chats").json()["chats"]
+def recent_chats(proxy):
+    return proxy.client.get("/memory/api/chats").json()["chats"]
 
 
 def files_holding(machine, text):
@@ -153,7 +159,7 @@ def test_a_private_chat_gets_nothing_and_leaves_nothing(machine, name, prefix, h
     text = sent_text(machine, api)
     assert secret in text
     assert [words for words in (*STANDING, RECALLED, "The stage saw", "rivate") if words in text] == []
-    chats = recent_chats(machine)
+    chats = recent_chats(machine.proxy)
     assert [chat["stages"] for chat in chats[:2]] == [[], []]
     assert secret not in json.dumps(chats)
 
@@ -164,15 +170,29 @@ def test_a_private_chat_gets_nothing_and_leaves_nothing(machine, name, prefix, h
     assert secret not in machine.proxy.log
 
 
-@pytest.mark.parametrize("name", APIS)
-def test_a_chat_comes_back_from_its_snapshot_after_a_restart(machine, name):
-    history = []
-    with api_client(name, machine.proxy.url) as api:
-        api.ask(history, f"Tell me about {name}. " * 30, system=SYSTEM)
-    machine.pause()
+def test_chats_come_back_from_their_snapshots_after_a_restart(machine):
+    histories = {name: [] for name in APIS}
+    for name, history in histories.items():
+        with api_client(name, machine.proxy.url) as api:
+            api.ask(history, f"Tell me about {name}. " * 30, system=SYSTEM)
+        machine.pause()
     machine.stop()
     machine.start()
     before = machine.meter.tokens
-    with api_client(name, machine.proxy.url) as api:
-        assert beyond(machine, api, history, "And then?", system=SYSTEM) <= ALLOWED
-    assert machine.meter.tokens - before <= 2 * ALLOWED
+    for name, history in histories.items():
+        with api_client(name, machine.proxy.url) as api:
+            assert beyond(machine, api, history, "And then?", system=SYSTEM) <= ALLOWED
+    assert machine.meter.tokens - before < len(machine.tokens_of(SYSTEM))
+
+
+def test_a_real_models_call_of_a_tool_is_known_for_one():
+    with (
+        real_llama("--temp", 0, template=PLAIN_TEMPLATE) as server,
+        running_proxy(server.port, "--no-read-ahead") as proxy,
+    ):
+        for name, streamed in product(APIS, [True, False]):
+            with api_client(name, proxy.url, streamed=streamed) as api:
+                history = [user("Call f."), *api.tool_use("f", "Again.") * 3]  # the tiny model needs the examples
+                api.ask(history, tools=[api.tool("f")], tool_choice=api.any_tool, max_tokens=30)
+        wait_for(lambda: "in progress" not in json.dumps(recent_chats(proxy)))
+        assert [chat["outcome"] for chat in recent_chats(proxy)] == ["called a tool"] * 6

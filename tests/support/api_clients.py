@@ -35,6 +35,7 @@ class Api:
 
 class Completions(Api):
     path = "/v1/chat/completions"
+    any_tool = "required"
 
     def send(self, history, system=None, max_tokens=MAX_TOKENS, **fields):
         messages = [{"role": "system", "content": system}, *history] if system else history
@@ -68,6 +69,10 @@ class Completions(Api):
 class Messages(Api):
     path = "/v1/messages"
 
+    @property
+    def any_tool(self):
+        return {"type": "any"}
+
     def send(self, history, system=None, max_tokens=MAX_TOKENS, **fields):
         fields = {"model": "any", "messages": history, "max_tokens": max_tokens} | fields
         if system:
@@ -96,6 +101,7 @@ class Messages(Api):
 
 class Responses(Api):
     path = "/v1/responses"
+    any_tool = "required"
 
     def send(self, history, system=None, max_tokens=MAX_TOKENS, **fields):
         fields = {"model": "any", "input": history, "max_output_tokens": max_tokens} | fields
@@ -126,9 +132,8 @@ APIS = {"completions": Completions, "messages": Messages, "responses": Responses
 
 
 @contextmanager
-def api_client(name, url, *, streamed=True, strict=False, **settings):
-    """With `strict`, the client checks each response and event against its own model of the API."""
-    settings = {"api_key": "none", "max_retries": 0, "_strict_response_validation": strict} | settings
+def api_client(name, url, *, streamed=True, **settings):
+    settings = {"api_key": "none", "max_retries": 0} | settings
     library, make, base_url = openai, openai.OpenAI, f"{url}/v1"
     if name == "messages":
         library, make, base_url = anthropic, anthropic.Anthropic, url

@@ -47,11 +47,9 @@ class OpenWebUi:
         assert response.is_success, f"{path}: {response.text}"
         return response.json()
 
-    def connect(self, url, *, has_tools, headers=None):
+    def connect(self, url, *, has_tools):
         connection = {"OPENAI_API_BASE_URLS": [f"{url}/v1"], "OPENAI_API_KEYS": ["none"], "ENABLE_OPENAI_API": True}
-        self.call(
-            "POST", "/openai/config/update", connection | {"OPENAI_API_CONFIGS": {"0": {"headers": headers or {}}}}
-        )
+        self.call("POST", "/openai/config/update", connection | {"OPENAI_API_CONFIGS": {}})
         defaults = dict.fromkeys(["DEFAULT_MODELS", "DEFAULT_PINNED_MODELS"], "") | {"MODEL_ORDER_LIST": []}
         metadata = {"capabilities": {"builtin_tools": has_tools}}
         self.call("POST", "/api/v1/configs/models", defaults | {"DEFAULT_MODEL_METADATA": metadata})
@@ -62,13 +60,6 @@ class OpenWebUi:
         self.call("DELETE", "/api/v1/memories/delete/user")
         for fact in facts:
             self.call("POST", "/api/v1/memories/add", {"content": fact, "type": kind})
-
-    def upload(self, name, text):
-        response = self._client.post(
-            "/api/v1/files/?process_in_background=false", files={"file": (name, text, "text/plain")}
-        )
-        file_id = response.raise_for_status().json()["id"]
-        return {"type": "file", "id": file_id, "url": file_id, "name": name}
 
     def new_chat(self, *, has_tasks):
         return Conversation(self, self._model, has_tasks)
@@ -82,7 +73,7 @@ class Conversation:
         self._id = ""
         self._reply_id = None
 
-    def send(self, question, files=()):
+    def send(self, question):
         """Return at once, as the page does. The reply goes into Open WebUI's database."""
         parent_id, self._reply_id = self._reply_id, str(uuid.uuid4())
         message = {"id": str(uuid.uuid4()), "parentId": parent_id, "role": "user", "content": question}
@@ -94,8 +85,7 @@ class Conversation:
             "chat_id": self._id,
             "id": self._reply_id,
             "parent_id": parent_id,
-            "user_message": message | {"childrenIds": [self._reply_id], "files": list(files)},
-            "files": list(files),
+            "user_message": message | {"childrenIds": [self._reply_id]},
             "messages": [],
             "features": {"memory": True},
             "background_tasks": dict.fromkeys(tasks, self._has_tasks),

@@ -84,7 +84,7 @@ class Responses(Dialect):
             kept = set(map(id, native_tools(chat)))
             body["tools"] = [tool for tool in body["tools"] if tool["type"] != "function" or id(tool) in kept]
         messages = chat.messages
-        if NATIVE not in messages[0]:
+        if messages[0]["role"] == "system" and NATIVE not in messages[0]:
             instructions, *messages = messages
             body["instructions"] = instructions["content"]
         body["input"] = [item for message in messages for item in _write_message(message)]

@@ -17,7 +17,8 @@ from memproxy.prompt.chat import Chat
 from memproxy.prompt.messages import NATIVE
 from memproxy.prompt.placement import placed
 from memproxy.prompt.plan import Fact, Note, Plan
-from tests.support.proxy import user
+from memproxy.prompt.think_block import with_think_blocks
+from tests.support.proxy import assistant, user
 
 COMPLETIONS, MESSAGES, RESPONSES = (DIALECTS[f"/v1/{path}"] for path in ("chat/completions", "messages", "responses"))
 
@@ -108,6 +109,13 @@ def test_what_is_placed_is_written_where_it_is_read_back(case):
     assert parse_chat(written, dialect).for_template() == filled.for_template()
     assert NATIVE not in written.decode() + json.dumps(filled.for_template())
     assert chat.body == untouched
+
+
+def test_a_greeting_that_is_given_a_think_block_stays_a_reply():
+    chat = read(RESPONSES, {"input": [assistant("Hello"), user("Hi")]})
+    body = RESPONSES.write(with_think_blocks(chat, "<think></think>"))
+    assert "instructions" not in body
+    assert [(item.get("type"), item["role"]) for item in body["input"]] == [("message", "assistant"), (None, "user")]
 
 
 def test_a_stamp_that_changes_in_each_request_does_not_change_the_prompt():
