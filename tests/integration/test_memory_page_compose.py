@@ -33,7 +33,7 @@ def test_a_proposal_is_approved_told_to_the_model_traced_and_forgotten(new_stack
     assert "Andrew" in chat.new_chat().say("What is my name?")
 
     page.goto(f"{url}/memory/chats")
-    visit = page.locator(".visit", has_text="What is my name?")
+    visit = page.locator(".record", has_text="What is my name?")
     visit.get_by_text("1 standing").click()
     expect(visit.locator(".sent")).to_have_text("#1My name is Andrew")
     expect(visit).to_contain_text("hotwords_store_stage.py", timeout=30_000)
