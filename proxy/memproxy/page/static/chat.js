@@ -187,7 +187,8 @@ function openInFrame(hash, { replace }) {
   link.remove();
 }
 
-addEventListener("hashchange", () => openInFrame(location.hash || "#/", { replace: true }));
+// By the time of the event, `look` may have put the frame's address back.
+addEventListener("hashchange", ({ newURL }) => openInFrame(new URL(newURL).hash || "#/", { replace: true }));
 // Another tab may have had the model meanwhile.
 document.addEventListener("visibilitychange", () => (chat = null));
 
