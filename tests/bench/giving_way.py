@@ -9,11 +9,18 @@ from statistics import median
 from memstore.entries import Draft
 from tests.bench.chat_script import TOPICS, facts_about
 from tests.support.machine import AS_IN_COMPOSE
-from tests.support.proxy import client_for, running_proxy
+from tests.support.proxy import ask, client_for, running_proxy
 from tests.support.real_llama import THINK_TEMPLATE, real_llama
 
-QUESTION = "private: Tell me about {}."  # with no memory, it shares nothing with what is being read
+# A stage's request is as urgent as a chat, but gets no memory and does not become the chat in progress.
+AS_A_STAGE = {"X-Memproxy-Background": "stage"}
 SAMPLES = 8
+
+
+def server_with_snapshots(folder, batch):
+    folder.mkdir()
+    flags = ("-b", batch, "--slot-save-path", folder, "--cache-ram", 0)
+    return real_llama(*AS_IN_COMPOSE, *flags, template=THINK_TEMPLATE)
 
 
 def reading_speed(server):
@@ -24,10 +31,10 @@ def reading_speed(server):
 
 def seconds_not_reading(proxy, topic):
     """Of the wait for another chat's first word, the part that the server did not spend on that chat."""
-    began = time.perf_counter()
-    reply = proxy.ask(QUESTION.format(topic), max_tokens=1, ignore_eos=True)
-    seconds = time.perf_counter() - began
-    return seconds - reply.timings.prompt_ms / 1000
+    with client_for(proxy.url, headers=AS_A_STAGE) as client:
+        began = time.perf_counter()
+        reply = ask(client, f"Tell me about {topic}.", max_tokens=1, ignore_eos=True)
+        return time.perf_counter() - began - reply.timings.prompt_ms / 1000
 
 
 def main():
@@ -36,18 +43,18 @@ def main():
     print("|---|---|---|---|")
     for batch in (8, 16, 32, 64, 2048):
         with (
-            real_llama(*AS_IN_COMPOSE, "-b", batch, template=THINK_TEMPLATE) as server,
             tempfile.TemporaryDirectory() as memdir,
+            server_with_snapshots(Path(memdir, "snapshots"), batch) as server,
         ):
             speed = reading_speed(server)
             with running_proxy(server.port, "--refresh", 0, "--limit", 200, memdir=Path(memdir)) as proxy:
-                proxy.wait_for_log("read ahead:")
+                proxy.settle()
                 proxy.store.load([Draft(fact) for topic in TOPICS for fact in facts_about(topic)])
-                rounds, delays = proxy.log.count("read ahead:"), []
+                delays = []
                 for topic in TOPICS[:SAMPLES]:
                     time.sleep(chance.uniform(0.2, 0.7))
                     delays.append(seconds_not_reading(proxy, topic))
-                assert proxy.log.count("read ahead:") == rounds, "read-ahead had finished, so nothing gave way"
+                assert not proxy.is_idle(), "read-ahead had finished, so nothing gave way"
         print(f"| {batch} | {speed:.0f} | {batch / speed:.2f} | {median(delays):.2f} ({max(delays):.2f}) |", flush=True)
 
 
