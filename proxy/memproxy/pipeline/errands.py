@@ -39,6 +39,9 @@ class Errands:
         self._memory = memory
 
     async def run(self, request: Request, errand: Errand) -> None:
+        if errand is Errand.COMPACTION and request.chat.is_private and request.wants_memory:
+            # The summary would take the place of the first message, and of the `private:` in it.
+            raise ProxyError(400, "A private chat cannot be compacted and stay private. Start a new one.")
         log.info("chat request: no memory to add [background: %s]", errand)
         revision = None
         with suppress(StoreUnavailable):

@@ -124,3 +124,9 @@ def test_a_private_chat_refuses_commands_and_a_program_without_memory_has_none(p
     assert llama.chats == [body]
     assert len(proxy.store.find()) == 3
     assert "hens" not in proxy.log + json.dumps(recent_chats(proxy))
+
+
+def test_a_private_chat_is_not_compacted_into_one_that_is_no_longer_private(proxy, llama):
+    request = user("Summarize this conversation so it can seamlessly continue in a fresh context.")
+    response = proxy.client.post(CHAT, json={"messages": [user("private: Hi"), assistant("Hello."), request]})
+    assert (response.status_code, llama.chats) == (400, [])
