@@ -8,7 +8,7 @@ from memstore.entries import Draft
 from memstore.store import Store
 from tests.bench.chat_script import STANDING
 from tests.support.machine import Machine
-from tests.support.proxy import CHAT, wait_for
+from tests.support.proxy import CHAT, assistant, user, wait_for
 from tests.support.terminal import terminal
 
 QUESTION = "My sister is coming to stay, so where does she live and what should I cook for her on the first evening?"
@@ -62,6 +62,37 @@ def test_a_draft_that_is_thrown_away_is_in_no_file_and_a_command_is_not_read(mac
     machine.stop_proxy()
     assert machine.files_holding(" zebrawood marzipan") == []
     assert "4711" not in str(machine.meter.requests)
+
+
+def test_keystrokes_and_enter_within_one_step_cost_the_chat_nothing(machine):
+    history = []
+    for turn in range(3):
+        machine.ask(history, f"Question {turn}.", reply_tokens=100)
+        machine.pause()
+    machine.meter.allow(0)
+    for text in ("And what about the", "And what about the weather"):
+        machine.client.post("/memory/chat/draft", json={"messages": history, "content": text})
+        wait_for(lambda: machine.meter.is_holding)
+    assert machine.ask(history, "And what about the weather?").beyond_question <= 18
+
+
+def test_a_paste_that_was_taken_out_before_enter_is_in_no_file(machine):
+    typed = {"type": "text", "text": "Summarise"}
+    paste = {"type": "text", "text": "\n\n--- File: Pasted ---\nIs zebrawood marzipan edible? " + "Nobody knows. " * 40}
+    assert type_into(machine, [], [typed, paste], settled=True) > 100
+    machine.ask([], "Summarise")
+    machine.stop_proxy()
+    assert machine.files_holding(" zebrawood marzipan") == []
+
+
+def test_a_private_draft_is_not_taken_for_an_ordinary_chat_with_the_same_words(machine):
+    ordinary = []
+    machine.ask(ordinary, "Hi")
+    private = [user("private: Hi"), ordinary[1], user("Is zebrawood marzipan edible?"), assistant("No.")]
+    type_into(machine, private, "Why")
+    machine.ask([], "Something else.")
+    machine.stop_proxy()
+    assert machine.files_holding(" zebrawood marzipan") == []
 
 
 def test_opening_an_old_chat_restores_it_before_a_key_is_pressed(machine):

@@ -1,7 +1,7 @@
 """Whatever happened meanwhile, the next question waits only for itself. The real server counts the tokens."""
 
 import stat
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
@@ -325,6 +325,32 @@ def test_a_private_chat_is_read_ahead_and_leaves_nothing(memdir):
         assert machine.files_holding(" zebrawood marzipan") == []
         sent = [body.decode() for _, body in machine.meter.requests if b"zebrawood" in body]
         assert not any("private" in body or STANDING[0] in body for body in sent)
+
+
+def test_a_task_waits_while_it_would_cost_a_private_chat_its_cache(memdir):
+    with Machine(memdir) as machine, ThreadPoolExecutor(1) as front_end:
+        history = []
+        machine.ask(history, "private: tell me about bees.", reply_tokens=100)
+        machine.pause()
+        task = front_end.submit(machine.proxy.ask, TASK, max_tokens=5, stream=False)
+        assert not wait([task], timeout=1.5).done
+        assert machine.ask(history, "And then?").beyond_question <= ALLOWED
+        machine.ask([], "An ordinary chat.")
+        machine.pause()
+        assert task.result().complete
+
+
+@pytest.mark.parametrize("place", ["system", "user"])
+def test_continue_has_its_questions_facts_after_a_pause_and_a_restart(memdir, place):
+    with Machine(memdir, "--limit", 2, "--place", place) as machine:
+        history = []
+        machine.ask(history, "Where does my sister live, and when does she visit?")
+        for _ in range(2):
+            machine.pause()
+            machine.proxy.ask(history, max_tokens=1)
+            assert "Lisbon" in machine.last_chat
+            machine.stop_proxy()
+            machine.start_proxy()
 
 
 def test_memory_is_not_what_overflows_the_context(memdir):

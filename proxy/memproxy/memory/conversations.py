@@ -125,7 +125,8 @@ class Conversations:
         """Fix the plan with which the model is reading a conversation ahead, so that its next request gets the same."""
         old = conversation.plan
         if self._is_current(revision) and (old is None or (old.block, old.notes) != (plan.block, plan.notes)):
-            conversation.plan = plan
+            # Continue is sent with what its question was.
+            conversation.plan = plan._replace(findings=old.findings) if old else plan
             self._store(conversation, revision)
 
     async def retract(self, revision: Revision) -> None:

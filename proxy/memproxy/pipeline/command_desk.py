@@ -49,7 +49,8 @@ class CommandDesk:
         log.info("chat request: %s: %s", command.verb, result.summary)
         with suppress(StoreUnavailable):
             state = await self._memory.current()
-            self._conversations.note_opening(chat, state.revision)
+            if command.verb != "forget":  # the client's system message may repeat the entry
+                self._conversations.note_opening(chat, state.revision)
         self._memory.recent.add(ChatRecord(command.verb, outcome=result.summary))
         self._slot.wake()
         await request.answer(result.answer)

@@ -19,7 +19,7 @@ class Finder:
         if chat.is_private:
             return
         earlier = self._found_earlier(chat)
-        if earlier:
+        if earlier and any(earlier):  # a restart keeps no findings, and recall then finds the same again
             turn.findings = earlier
             return
         turn.findings = Findings(await self._memory.recall(chat, turn.state))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from memproxy.http.errors import ProxyError
 from memproxy.memory.conversations import Conversations
 from memproxy.prompt.chat import Chat
-from memproxy.prompt.messages import texts_of
+from memproxy.prompt.messages import whole_text
 from memproxy.slot.forecast import Fitted
 from memproxy.slot.server import Server
 
@@ -44,11 +44,11 @@ class WaitExplainer:
 
     async def _main_cause(self, fitted: Fitted, to_read: int, before: Before) -> str:
         chat = before.chat
-        own = await self._count("\n".join(texts_of(chat.messages[-1])))
+        own = await self._count(whole_text(chat.messages[-1]))
         if 2 * own >= to_read:
             whose = "the tool's result" if chat.messages[-1]["role"] == "tool" else "your message"
             return f"{whose} has {own:,} tokens"
-        sent = await self._count("\n".join(texts_of(fitted.chat.messages[-1])))
+        sent = await self._count(whole_text(fitted.chat.messages[-1]))
         if 2 * sent >= to_read:
             return f"your message and the facts beside it have {sent:,} tokens"
         if before.history and before.history.opening().messages != chat.opening().messages:

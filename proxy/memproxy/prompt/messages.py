@@ -39,10 +39,14 @@ def texts_of(message: Message) -> list[str]:
     return [part["text"] for part in content if is_text(part)]
 
 
+def whole_text(message: Message) -> str:
+    return "\n".join(texts_of(message))
+
+
 def typed_text(message: Message) -> str:
     """Return what the speaker said, without attachments, documents or a front end's envelope."""
     if message["role"] != "user":
-        return "\n".join(texts_of(message))
+        return whole_text(message)
     return "\n".join(typed for typed, _ in _split_parts(message) if typed)
 
 

@@ -7,7 +7,7 @@ history. The prompt would differ from the cache at the start of the last reply, 
 import re
 
 from memproxy.prompt.chat import Chat
-from memproxy.prompt.messages import Message, has_media, texts_of
+from memproxy.prompt.messages import Message, has_media, whole_text
 
 _EMPTY_BLOCK = re.compile(r"<think>\s*</think>\s*\Z")
 
@@ -30,9 +30,9 @@ def with_think_blocks(chat: Chat, block: str) -> Chat:
 def _is_plain_reply(message: Message) -> bool:
     if message["role"] != "assistant" or message.get("reasoning_content") or message.get("tool_calls"):
         return False
-    return not has_media(message) and not any("</think>" in text for text in texts_of(message))
+    return not has_media(message) and "</think>" not in whole_text(message)
 
 
 def _with_block(reply: Message, block: str) -> Message:
     # The template cuts a block out of the content, unless the reply has reasoning of its own. That it then drops.
-    return {"role": "assistant", "content": block + "\n".join(texts_of(reply)), "reasoning_content": "\n"}
+    return {"role": "assistant", "content": block + whole_text(reply), "reasoning_content": "\n"}

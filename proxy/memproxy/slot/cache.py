@@ -80,6 +80,13 @@ class PromptCache:
         tokens = self.held.tokens
         return len(tokens) - self._snapshots.best_for(tokens)[1] < WORTH_A_FILE
 
+    @property
+    def would_be_lost(self) -> bool:
+        """Whether other work would cost what the slot holds, although there are snapshots."""
+        if not self._snapshots.are_on or self.is_on_disk:
+            return False
+        return not self.held.storable or not self._snapshots.has_room_for(self.held, by_evicting=True)
+
     async def attach(self) -> None:
         """Notice a server that has started since the last call, and examine it."""
         if not self._is_wanted or self.is_attached or not self._server.is_usable:
@@ -94,6 +101,10 @@ class PromptCache:
 
     def lose_track(self) -> None:
         self._now_holds(UNKNOWN)
+
+    def save_nothing(self) -> None:
+        """Keep what the slot holds now off the disk."""
+        self.held = self.held._replace(storable=0)
 
     def is_older_than(self, revision: Revision) -> bool:
         """Say whether the slot may hold what was forgotten by that revision."""
@@ -155,11 +166,11 @@ class PromptCache:
         if self.held.tokens and not reasoning:
             self._uncounted_reply = text
 
-    def note_draft_sent(self, question: str, owner: str) -> None:
+    def note_draft_sent(self, message: str, owner: str) -> None:
         """What was read of a draft may be saved once it is a message, as it must be if a stage takes the slot."""
         held = self.held
-        if held.draft and held.storable and question.startswith(held.draft):
-            contents = held.contents._replace(texts=[*held.contents.texts, question])
+        if held.draft and held.storable and message.startswith(held.draft):
+            contents = held.contents._replace(texts=[*held.contents.texts, message])
             self.held = held._replace(owner=owner, contents=contents, storable=len(held.tokens), draft="")
 
     async def save(self, owner: str = "") -> None:
@@ -179,7 +190,7 @@ class PromptCache:
             held = self.held._replace(owner=owner or held.owner)
             await self._unbroken(self._snapshots.save(held, ends_with_reply=self._ends_with_reply), FILE_SECONDS)
         if not owner:
-            self.held = self.held._replace(storable=0)  # after a failure too, or a full disk would be tried for ever
+            self.save_nothing()  # after a failure too, or a full disk would be tried for ever
 
     async def clear(self) -> None:
         """Overwrite the slot, and save nothing of it."""
@@ -268,8 +279,9 @@ class PromptCache:
         try:
             return await asyncio.shield(task)
         except asyncio.CancelledError:
-            try:
-                await asyncio.wait([task], timeout=patience)
-            finally:
-                task.cancel()
+            deadline = time.monotonic() + patience
+            while not task.done() and time.monotonic() < deadline:
+                with suppress(asyncio.CancelledError):  # a keystroke and Enter may both interrupt one step
+                    await asyncio.wait([task], timeout=deadline - time.monotonic())
+            task.cancel()
             raise

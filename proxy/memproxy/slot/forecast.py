@@ -10,7 +10,7 @@ from memproxy.memory.conversations import Conversations
 from memproxy.memory.view import Memory, MemoryState
 from memproxy.prompt.chat import Chat
 from memproxy.prompt.context_limit import leaves_room_to_reply, plans_by_size
-from memproxy.prompt.messages import wrapped
+from memproxy.prompt.messages import whole_text, wrapped
 from memproxy.prompt.placement import placed
 from memproxy.prompt.plan import Findings, Plan
 from memproxy.prompt.think_block import with_think_blocks
@@ -83,14 +83,14 @@ class Forecaster:
             tokens = before
         history = chat.with_messages(chat.messages[:-1])
         prompt = as_prompt(tokens, self._owner_of(chat), history, fitted.plan, state)
-        return prompt._replace(storable=min(prompt.storable, len(before)), draft=chat.question)
+        return prompt._replace(storable=min(prompt.storable, len(before)), draft=whole_text(chat.messages[-1]))
 
     def _placed(self, chat: Chat, plan: Plan) -> Chat:
         return placed(with_think_blocks(chat, self._server.think_block), plan, self._place)
 
     def _owner_of(self, chat: Chat) -> Conversation:
         conversation, _, continues = self._conversations.find(chat)
-        if conversation and continues:
+        if conversation and continues and conversation.is_private == chat.is_private:
             return conversation
         opening = self._conversations.opening_of(chat)
         if opening and len(chat.questions_at) == 1 and not chat.is_private:
@@ -113,7 +113,7 @@ def as_prompt(tokens: Tokens, conversation: Conversation, chat: Chat, plan: Plan
         conversation.name,
         state.revision,
         contents_of(chat, plan),
-        storable=len(tokens) if conversation.may_be_stored else 0,
+        storable=len(tokens) if conversation.may_be_stored and not chat.is_private else 0,
         has_history=any(message["role"] == "assistant" for message in chat.messages),
     )
 

@@ -14,7 +14,7 @@ class Prompt(NamedTuple):
     contents: Contents = Contents()
     storable: int = 0  # how many of the tokens a snapshot may hold: none of a private chat, and none of a draft
     has_history: bool = False
-    draft: str = ""  # the typed text that it ends with, if that has not been sent
+    draft: str = ""  # the message that it ends with, if that has not been sent
 
 
 UNKNOWN = Prompt([], owner="")

@@ -69,6 +69,7 @@ class Scheduler:
         self._chats_under_way = 0
         self._chatting_until = 0.0
         self._typing_until = 0.0
+        self._errands_away_until = 0.0
         self._timer: asyncio.TimerHandle | None = None
 
     @property
@@ -125,6 +126,11 @@ class Scheduler:
         self._chatting_until = self._clock() + self._proposer_pause
         self._decide()
 
+    def keep_errands_away(self, seconds: float) -> None:
+        """This is for a chat that has no snapshot to come back from, such as a private one."""
+        self._errands_away_until = self._clock() + seconds
+        self._decide()
+
     def _decide(self) -> None:
         self._waiting.sort(key=lambda claim: claim.priority)
         ready = [claim for claim in self._waiting if self._delay_of(claim.priority) == 0]
@@ -152,6 +158,8 @@ class Scheduler:
         until = 0.0
         if priority > Priority.DRAFT:
             until = self._typing_until
+        if priority in (Priority.TASK, Priority.PROPOSER):
+            until = max(until, self._errands_away_until)
         if priority is Priority.PROPOSER:
             until = max(until, self._chatting_until)
         return max(until - self._clock(), 0)

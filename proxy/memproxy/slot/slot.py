@@ -9,6 +9,7 @@ from typing import NamedTuple
 from memproxy.http.upstream import GLANCE_SECONDS, RawHeaders
 from memproxy.memory.conversations import Conversations
 from memproxy.prompt.chat import Chat
+from memproxy.prompt.messages import whole_text
 from memproxy.slot.cache import PromptCache
 from memproxy.slot.drafts import Drafts
 from memproxy.slot.progress import Activity
@@ -95,7 +96,7 @@ class Slot:
         conversation, _, continues = self._conversations.find(chat)
         if not chat.is_private:
             owner = conversation.name if conversation and continues else self._conversations.spare_name
-            self._cache.note_draft_sent(chat.question, owner)
+            self._cache.note_draft_sent(whole_text(chat.messages[chat.question_at]), owner)
         with self._scheduler.chat_under_way():
             yield
 
@@ -109,7 +110,10 @@ class Slot:
                     await self._attach(credentials)
                 yield self._cache if claim.is_alone else None
             finally:
+                if not claim.is_alone:
+                    self._cache.save_nothing()  # the server may have given it the slot that we know
                 if priority is Priority.PERSON:
+                    self._scheduler.keep_errands_away(LONG_PAUSE_SECONDS if self._holds_an_unsavable_chat() else 0)
                     self.wake()
 
     @asynccontextmanager
@@ -138,7 +142,7 @@ class Slot:
 
     async def clear_snapshots(self) -> None:
         """Delete every kept chat with its snapshot. What the slot holds now is not saved either."""
-        self._cache.held = self._cache.held._replace(storable=0)
+        self._cache.save_nothing()
         await self._snapshots.expire(max_seconds=-1)
         await self._conversations.reload()
         self.wake()
@@ -168,6 +172,10 @@ class Slot:
                 if self._is_time_to_save():
                     await self._cache.save()
             self._has_looked = True
+
+    def _holds_an_unsavable_chat(self) -> bool:
+        current = self._conversations.in_progress
+        return current is not None and current.name == self._cache.held.owner and self._cache.would_be_lost
 
     def _is_time_to_save(self) -> bool:
         pause = time.monotonic() - self._cache.changed_at
