@@ -44,6 +44,12 @@ def test_the_first_start_downloads_with_progress_and_later_ones_need_no_hub(new_
     assert stack.http.get(f"{stack.url('05b')}/v1/models").json()["data"][0]["id"] == FILE.removesuffix(".gguf")
 
 
+def test_a_setting_chooses_the_image_to_build_on(new_stack):
+    services = new_stack("4b", "05b", LLAMA_IMAGE="my-llama:2").configuration()["services"]
+    for name in ("llama-4b", "llama-05b"):
+        assert services[name]["build"]["args"] == {"LLAMA_IMAGE": "my-llama:2"}
+
+
 def test_a_bad_download_is_never_kept_and_is_tried_again(new_stack):
     stack = new_stack("05b", services=hub("portal", "damage", "cut"), LLAMA_05B_MODEL=None)
     stack.compose("up", "--wait", "hub")
