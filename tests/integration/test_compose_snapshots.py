@@ -28,6 +28,9 @@ def test_an_old_chat_costs_only_its_question_and_a_forget_deletes_its_snapshot(n
     stack = new_stack("4b")
     stack.start()
     stack.run("memstore", "add", "my name is Andrew")
+    stack.compose("down")
+    stack.run("--entrypoint=find", "llama-4b", "/snapshots", "-type", "f", "-delete")  # read with no memory yet
+    stack.start()
     chat = ChatPage(page, stack.url("4b")).new_chat()
     chat.say(STORY)
     chat.say("What is my name?")

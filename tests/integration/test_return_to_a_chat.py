@@ -257,7 +257,7 @@ def test_without_snapshots_a_switch_costs_no_more_than_on_the_bare_server(memdir
                 machine.pause()
                 waits[-1].append(machine.ask(history, "And then?").tokens)
             assert not has_proxy or "--slot-save-path" in machine.proxy.console
-    assert all(ours <= bare for bare, ours in zip(*waits, strict=True)), waits
+    assert all(ours <= bare for bare, ours in zip(*waits, strict=True)), str(waits)
 
 
 def test_the_proposer_gives_way_stays_away_and_goes_on_where_it_was(memdir):
@@ -319,6 +319,7 @@ def test_a_model_that_cannot_go_back_is_not_read_ahead_and_survives(memdir):
 def test_a_private_chat_is_read_ahead_and_leaves_nothing(memdir):
     with Machine(memdir, "--record") as machine:
         history = []
+        machine.pause()
         machine.ask(history, "private: is zebrawood marzipan edible?")
         returns_at_once(machine, history)
         machine.stop_proxy()

@@ -10,6 +10,7 @@ import pytest
 
 from hotwords.arrays import add, newest
 from memproxy.stages.options import BUNDLED
+from tests.support.cache import REPO
 from tests.support.fake_llama import CHAT, fake_llama
 from tests.support.proxy import running_proxy
 from tests.support.real_llama import free_port
@@ -74,10 +75,11 @@ def test_the_chat_goes_on_without_the_small_server(folder, memdir):
     down = {"CONTEXTDEF_URL": f"http://127.0.0.1:{free_port()}"}
     with (
         fake_llama() as model,
-        running_proxy(model.port, "--stages", folder, "--quiet", memdir=memdir, env=down) as proxy,
+        running_proxy(model.port, "--stages", folder, memdir=memdir, env=down) as proxy,
     ):
         assert proxy.ask("My tomato?").text == "Hello."
-        assert re.search("contextdef_stage.py: SKIPPED.*docker compose up -d llama-05b", proxy.log)
+        assert "contextdef_stage.py: SKIPPED" in proxy.console
+        proxy.wait_for_log("docker compose --profile 05b up -d")
         assert proxy.stop() == 0
     assert model.chats[0]["messages"][-1]["content"] == "My tomato?"
 
@@ -100,7 +102,8 @@ def test_the_hotwords_stages_return_the_documented_keys():
 
 
 @pytest.mark.parametrize("name", ["hotwords_rag", "hotwords_store"])
-def test_the_hotwords_stages_need_only_the_standard_library(name):
+def test_the_hotwords_stages_need_no_other_library(name, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(REPO / "llama"))
     assert run_bundled(name, "-S", query="compost", reply="compost").returncode == 0
 
 

@@ -26,7 +26,7 @@ from memstore.store import Revision
 
 log = logging.getLogger(__name__)
 
-HEAD_START_SECONDS = 0.5  # for the question that a front end sends just after asking for its title
+HEAD_START_SECONDS = 0.1  # for the question that a front end sends just after asking for its title
 # These begin each request with the same instructions. A front end's task may quote a private chat or an unsent draft.
 _WORTH_A_SNAPSHOT = (Errand.STAGE, Errand.PROPOSER)
 

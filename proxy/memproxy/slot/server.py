@@ -17,6 +17,7 @@ Tokens = list[int]
 log = logging.getLogger(__name__)
 
 SLOT = 0
+ANY_SLOT = -1
 STRAY_TOKENS = [900, 901, 902]  # no prompt starts with these
 MAX_CHARS_A_TOKEN = 16  # a longer chat cannot fit, and is not worth counting
 _LACKS_ROUTE = (404, 405, 501)
@@ -94,7 +95,9 @@ class Server:
 
     async def examine(self) -> Model:
         """Try the model on four tokens. Nothing else tells one set of weights from another of the same shape."""
-        trial = {"prompt": STRAY_TOKENS, "n_predict": 1, "n_probs": 5, "cache_prompt": False, "id_slot": SLOT}
+        # A request that names the only slot would keep the server from copying it to its RAM cache first.
+        slot = SLOT if self.run.slots > 1 else ANY_SLOT
+        trial = {"prompt": STRAY_TOKENS, "n_predict": 1, "n_probs": 5, "cache_prompt": False, "id_slot": slot}
         answer = await self._ask("/completion", trial)
         fingerprint = ""
         with suppress(LookupError, TypeError):
@@ -102,7 +105,7 @@ class Server:
             evidence = [(token["id"], round(token["logprob"], 4)) for token in likeliest]
             fingerprint = hashlib.sha256(json.dumps(evidence).encode()).hexdigest()[:16]
         first, _, last = STRAY_TOKENS
-        timings = await self.read([first, last], slot=SLOT)
+        timings = await self.read([first, last], slot=slot)
         return Model(fingerprint, can_rewind=timings.cache_n > 0)
 
     async def save(self, filename: str) -> Saved:

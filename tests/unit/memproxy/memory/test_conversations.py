@@ -62,7 +62,7 @@ def test_two_chats_that_open_with_the_same_words_keep_their_own_blocks(proxy, tu
 
 
 def test_forgetting_what_a_chat_was_never_sent_costs_it_nothing(proxy, turn):
-    history, first = turn([], "One")
+    history, first = turn([], "A question of its own")
     proxy.store.add(Draft("I keep bees"))
     Operations(proxy.store).forget([proxy.store.add(Draft("A slip")).entry.id])
     assert turn(history, "Two")[1][:-2] == first
