@@ -13,7 +13,7 @@ from memstore.entries import Draft
 from tests.bench.chat_script import STANDING
 from tests.bench.overhead import Client
 from tests.support.fake_llama import CHAT, event, events, fake_llama
-from tests.support.proxy import running_proxy, user, wait_for
+from tests.support.proxy import running_proxy, user
 
 
 def chat(number):
@@ -73,7 +73,7 @@ def main(streams, requests):
             print(f"| {name} | {seconds:.1f} | {megabytes:.0f} | {process.num_fds()} | {len(process.children())} |")
 
         print("| After | Seconds | MB | Descriptors | Children |\n|---|---|---|---|---|")
-        report("The start", wait_for, lambda: "read-ahead is off" in proxy.log)
+        report("The start", proxy.settle)
         report(f"{streams} streams at once", hold_streams, llama, proxy, streams)
         for start in range(0, requests, requests // 4):
             end = start + requests // 4

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+from contextlib import suppress
 from typing import Any
 
 import httpx
@@ -41,7 +42,7 @@ class Upstream:
         extensions = {"target": target, "timeout": {"connect": CONNECT_SECONDS}}
         request = httpx.Request(method, self._url, headers=headers, content=body, extensions=extensions)
         try:
-            return await self._transport.handle_async_request(request)
+            return await self._send(request)
         except httpx.TransportError as error:
             raise self._failure(error) from error
         except AttributeError as error:  # on uvloop, anyio finds no socket in a connection that was reset at once
@@ -85,6 +86,30 @@ class Upstream:
     def loading(self) -> ProxyError:
         self.absences += 1
         return ProxyError(503, f"llama-server at {self.address} is still loading the model.")
+
+    async def _send(self, request: httpx.Request) -> httpx.Response:
+        """A request that is cancelled while it connects would leave its socket open, so that moment is waited out."""
+        is_cancelled = False
+        is_connected = False
+
+        async def trace(event: str, _: object) -> None:
+            nonlocal is_connected
+            if event.endswith("send_request_headers.started"):
+                is_connected = True
+                if is_cancelled:
+                    sending.cancel()
+
+        request.extensions["trace"] = trace
+        sending = asyncio.create_task(self._transport.handle_async_request(request))
+        try:
+            return await asyncio.shield(sending)
+        except asyncio.CancelledError:
+            is_cancelled = True
+            if is_connected:
+                sending.cancel()
+            with suppress(asyncio.CancelledError, httpx.TransportError, AttributeError):
+                await (await asyncio.shield(sending)).aclose()
+            raise
 
     def _failure(self, error: httpx.RequestError) -> ProxyError:
         self.absences += 1

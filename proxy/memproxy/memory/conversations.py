@@ -184,7 +184,8 @@ class Conversations:
             self._known.append(conversation)
 
     def _store(self, conversation: Conversation, revision: Revision) -> None:
-        self._folder.later(partial(self._archive.write, replace(conversation), revision))
+        if not self._folder.is_behind:  # as under a flood of requests, which would pile up in memory
+            self._folder.later(partial(self._archive.write, replace(conversation), revision))
         chars = 0
         for count, known in enumerate(self.chats, 1):
             chars += known.history.length if known.history else 0

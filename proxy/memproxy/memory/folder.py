@@ -5,7 +5,7 @@ import json
 import logging
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from memcommon.files import write_file
 from memstore.copies import Copies
-from memstore.copies.snapshots import TOMBSTONE_SUFFIX, Contents, remove_group, tombstone
+from memstore.copies.snapshots import TOMBSTONE_SUFFIX, Contents, tombstone
 from memstore.errors import MemstoreError
 from memstore.store import Revision
 
@@ -21,6 +21,8 @@ T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
+MAX_BACKLOG = 200
+_SUFFIXES = (".json", ".bin", ".plan.json", ".state.json", ".state.bin")
 FORMAT = 1  # files of any other format are dropped, since all of them can be made again
 
 
@@ -32,12 +34,19 @@ class Folder:
         self.is_enabled = is_enabled
         self._copies = copies
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="snapshots")
+        self._backlog: set[Future[None]] = set()
         if is_enabled:
             self._tolerating(lambda: copies.register("snapshots", path))
             self._tolerating(lambda: path.mkdir(mode=0o700, parents=True, exist_ok=True))
 
+    @property
+    def is_behind(self) -> bool:
+        return len(self._backlog) >= MAX_BACKLOG
+
     def later(self, work: Callable[[], object]) -> None:
-        self._thread.submit(self._tolerating, work)
+        job = self._thread.submit(self._tolerating, work)
+        self._backlog.add(job)
+        job.add_done_callback(self._backlog.discard)
 
     async def in_turn(self, work: Callable[[], T]) -> T:
         return await asyncio.wrap_future(self._thread.submit(work))
@@ -82,7 +91,8 @@ class Folder:
         return (self.path / f"{name}.json").exists()
 
     def remove(self, name: str) -> None:
-        remove_group(self.path, name)
+        for suffix in _SUFFIXES:
+            (self.path / f"{name}{suffix}").unlink(missing_ok=True)
 
     def is_buried(self, mark: str) -> bool:
         return bool(mark) and tombstone(self.path, mark).exists()

@@ -79,7 +79,8 @@ class Commands:
                 f"This looks like a plan. To stop sending it after {in_words(last_day)}, "
                 f"send `expire: #{entry.id} after {last_day}`."
             )
-        waiting = count_of(self._store.count(Filter("pending")), "proposal is", "proposals are")
+        pending = self._store.count(Filter("pending"))
+        waiting = count_of(pending, "proposal is", "proposals are") if pending else "No proposals are"
         advice.append(f"{waiting} waiting on [the memory page]({page_url}).")
         return advice
 

@@ -5,6 +5,7 @@ from memproxy.memory.view import Memory
 from memproxy.pipeline.turn import Turn
 from memproxy.prompt.chat import Chat, Kind
 from memproxy.prompt.plan import Findings, memory_text
+from memproxy.stages.header import BEFORE_MODEL
 from memproxy.stages.runner import StageRunner
 
 
@@ -23,7 +24,7 @@ class Finder:
             turn.findings = earlier
             return
         turn.findings = Findings(await self._memory.recall(chat, turn.state))
-        if chat.kind is Kind.QUESTION:
+        if chat.kind is Kind.QUESTION and self._stages.has_any(BEFORE_MODEL):
             await self._run_stages(turn)
 
     def _found_earlier(self, chat: Chat) -> Findings | None:

@@ -9,6 +9,7 @@ from memproxy.memory.view import Memory
 from memproxy.pipeline.turn import Answer
 from memproxy.prompt.plan import memory_text
 from memproxy.slot.slot import Slot
+from memproxy.stages.header import AFTER_REPLY
 from memproxy.stages.runner import StageRunner
 from memstore.copies import Copies
 
@@ -46,7 +47,7 @@ def record_transcript(recorder: Recorder, answer: Answer) -> None:
 
 def run_after_reply_stages(stages: StageRunner, copies: Copies, answer: Answer) -> None:
     turn = answer.turn
-    if not answer.reply.complete or turn.chat.is_private:
+    if not answer.reply.complete or turn.chat.is_private or not stages.has_any(AFTER_REPLY):
         return
     findings = turn.plan.findings
     work = stages.after_reply(

@@ -37,6 +37,9 @@ class StageRunner:
         """Return what is hooked in now, and log what has changed since the last scan."""
         return self._scanner.scan() if self._scanner else Catalog()
 
+    def has_any(self, hook: str) -> bool:
+        return bool(self.scan().at(hook))
+
     async def before_model(self, query: str, messages: list[Any], memory: str) -> Outcome:
         """Cancelling this stops the stage that is running."""
         stages = self.scan().at(BEFORE_MODEL)

@@ -32,7 +32,7 @@ def forget(folder: Path, forgotten: Forgotten) -> None:
     innocent = set()
     for description in sorted(folder.glob("*.json")):
         if _may_hold(description, forgotten):
-            remove_group(folder, description.stem)
+            _remove_group(folder, description.stem)
         else:
             innocent.add(description.stem)
     for path in folder.iterdir():
@@ -40,7 +40,7 @@ def forget(folder: Path, forgotten: Forgotten) -> None:
             path.unlink(missing_ok=True)
 
 
-def remove_group(folder: Path, name: str) -> None:
+def _remove_group(folder: Path, name: str) -> None:
     for path in folder.glob(f"{name}.*"):
         path.unlink(missing_ok=True)
 

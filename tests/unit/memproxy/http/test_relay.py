@@ -3,15 +3,17 @@ import json
 import socket
 import struct
 import threading
+import time
 from contextlib import suppress
 
 import httpx
 import openai
+import psutil
 import pytest
 
 from memproxy.http.bodies import MAX_REQUEST_BYTES
 from tests.support.fake_llama import CHAT, error, event, events
-from tests.support.proxy import running_proxy, user
+from tests.support.proxy import running_proxy, user, wait_for
 
 STREAM = {"messages": [user("Hi")], "stream": True}
 
@@ -114,6 +116,18 @@ def test_when_the_client_leaves_so_does_the_proxy(proxy, llama, path, said_so_fa
     with send_raw(proxy, raw_post(path, STREAM)):
         assert llama.hanging.wait(30)
     assert llama.hung_up.wait(30)
+
+
+def test_clients_that_leave_at_any_moment_leave_no_socket_open(start):
+    proxy, llama = start("--refresh", 3600), start.llama
+    proxy.settle()
+    process = psutil.Process(proxy.process.pid)
+    llama.routes[CHAT] = lambda call: call.hang()
+    before = process.num_fds()
+    for number in range(300):
+        with send_raw(proxy, raw_post(CHAT, STREAM)):
+            time.sleep(number % 40 / 10_000)
+    wait_for(lambda: process.num_fds() <= before, 10)
 
 
 def test_a_request_that_was_cut_short_is_not_forwarded(proxy, llama):
