@@ -73,9 +73,9 @@ class Upstream:
         except (ValueError, TypeError):
             raise ProxyError(501, f"llama-server did not answer {path} with a JSON object.") from None
 
-    async def glance(self, path: str, credentials: RawHeaders) -> dict[str, Any]:
+    async def glance(self, path: str, credentials: RawHeaders, *, seconds: float = GLANCE_SECONDS) -> dict[str, Any]:
         try:
-            async with asyncio.timeout(GLANCE_SECONDS):
+            async with asyncio.timeout(seconds):
                 return await self.ask(path, credentials)
         except TimeoutError:
             raise ProxyError(503, f"llama-server at {self.address} is not answering.") from None

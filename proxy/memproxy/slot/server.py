@@ -1,5 +1,6 @@
 """What the proxy itself asks of llama-server: who it is, a chat's tokens, and the state of its slot."""
 
+import asyncio
 import hashlib
 import json
 import logging
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 SLOT = 0
 ANY_SLOT = -1
+PROPS_SECONDS = 30
 STRAY_TOKENS = [900, 901, 902]  # no prompt starts with these
 MAX_CHARS_A_TOKEN = 16  # a longer chat cannot fit, and is not worth counting
 _LACKS_ROUTE = (404, 405, 501)
@@ -58,7 +60,8 @@ class Server:
         """Find out whether the server is still the one that we knew. A client's key that works is kept for later."""
         credentials = credentials or self.credentials
         try:
-            props = await self._upstream.ask("/props", credentials)
+            # A client that leaves just as this connection closes would leave it half closed.
+            props = await asyncio.shield(self._upstream.glance("/props", credentials, seconds=PROPS_SECONDS))
             self.credentials = credentials
             # The marker is drawn anew at each start. Builds without one are known by having been away.
             identity = str(props.get("media_marker") or self._upstream.absences)
