@@ -132,6 +132,16 @@ def test_a_reply_is_not_read_a_second_time_unless_its_think_block_is_dropped(mem
         returns_at_once(machine, history)
 
 
+def test_a_model_whose_next_token_is_part_of_a_character_is_read_ahead(memdir):
+    with Machine(memdir) as machine:
+        last_byte = machine.tokens_of("𓀀")[-1]
+        machine.stop()
+        machine.server_flags += ("--logit-bias", f"{last_byte}+100")
+        machine.start()
+        machine.pause()
+        assert machine.ask([], "Hello.").beyond_question <= ALLOWED
+
+
 def test_a_chat_that_goes_on_is_not_written_out_at_every_turn(memdir):
     with Machine(memdir) as machine:
         history = chat_about(machine, "bees", turns=1)

@@ -240,7 +240,9 @@ class PromptCache:
 
     async def _step(self, prompt: Prompt) -> Timings:
         async def read() -> Timings:
-            self.lose_track()
+            # Whether or not the step arrives, the slot will begin with this much.
+            in_slot = min(shared_length(self.held.tokens, prompt.tokens), self._certain)
+            self._now_holds(prompt._replace(tokens=prompt.tokens[:in_slot]))
             timings = await self._server.read(prompt.tokens, slot=self.slot_to_name)
             self._now_holds(prompt)
             self.progress.measure(timings)

@@ -22,6 +22,8 @@ ANY_SLOT = -1
 PROPS_SECONDS = 30
 STRAY_TOKENS = [900, 901, 902]  # no prompt starts with these
 MAX_CHARS_A_TOKEN = 16  # a longer chat cannot fit, and is not worth counting
+# The server picks a next token even if asked for none, and answers 500 if that is only a part of a character.
+_WHOLE_CHARACTER = {"grammar": 'root ::= "a"'}
 _LACKS_ROUTE = (404, 405, 501)
 
 
@@ -91,6 +93,7 @@ class Server:
     async def read(self, tokens: Tokens, *, slot: int | None) -> Timings:
         """Have the model read the tokens and write nothing."""
         body = {"prompt": tokens, "n_predict": 0, "cache_prompt": True, "response_fields": ["timings"]}
+        body |= _WHOLE_CHARACTER
         if slot is not None:
             body["id_slot"] = slot
         figures = await self._field("timings", "/completion", body)
@@ -101,7 +104,7 @@ class Server:
         # A request that names the only slot would keep the server from copying it to its RAM cache first.
         slot = SLOT if self.run.slots > 1 else ANY_SLOT
         trial = {"prompt": STRAY_TOKENS, "n_predict": 1, "n_probs": 5, "cache_prompt": False, "id_slot": slot}
-        answer = await self._ask("/completion", trial)
+        answer = await self._ask("/completion", trial | _WHOLE_CHARACTER)
         fingerprint = ""
         with suppress(LookupError, TypeError):
             likeliest = answer["completion_probabilities"][0]["top_logprobs"]
