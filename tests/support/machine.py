@@ -65,6 +65,9 @@ class Machine:
 
     def start_server(self):
         flags = *AS_IN_COMPOSE, *self.server_flags
+        if self.model == counting_model():
+            # Left to itself it may write half a character, to which the server answers 500.
+            flags += ("--logit-bias", "902+50")
         self.server = self._server.enter_context(
             real_llama(*flags, template=self.template, model=self.model, port=self._port)
         )
